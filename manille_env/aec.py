@@ -1,0 +1,242 @@
+"""The PettingZoo adapter behind `manille_v0` and `macau_v0`."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from manille_env.encoders import CheckedEncoder, Encoder
+from manille_env.encodings import Encoding
+from manille_env.errors import as_integer, check_choice, unknown
+from manille_env.game import Game
+from manille_env.kernel import episode as kernel
+from manille_env.kernel import layout as at
+from manille_env.kernel import single
+from manille_env.options import Contract, Options, as_contract, stream_keys
+from manille_env.position import check_seat
+from manille_env.refusals import refusal
+from manille_env.rendering import render, show
+from manille_env.rules import Rules, as_rules, blank_game
+from manille_env.view import View
+
+AGENTS = tuple(f"player_{seat}" for seat in range(4))
+RENDER_MODES = ["ansi", "human", "rgb_array"]
+_SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
+
+
+class TableEnv(AECEnv):  # type: ignore[misc]
+    """Four agents, `player_0` to `player_3`; the even seats play against the odd.
+
+    It makes its own checks on the order of calls, since PettingZoo's wrapper for them would cost
+    more than the game. docs/environments.md describes the options.
+    """
+
+    metadata: ClassVar[dict[str, Any]]
+    _game_name: ClassVar[str]
+
+    def __init__(
+        self,
+        rules: Rules | str | None = None,
+        *,
+        episode: str = "deal",
+        observation: str | Encoder = "full",
+        shuffle: str = "uniform",
+        shuffles: int = 3,
+        reward: str = "points",
+        on_illegal: str = "raise",
+        max_deals: int = 200,
+        contract: Contract | str | None = None,
+        render_mode: str | None = None,
+        render_seat: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.rules = as_rules(self._game_name if rules is None else rules)
+        if self.rules.game != self._game_name:
+            raise ValueError(f"the {self.rules.name} rules need {self.rules.game}_v0.env")
+        self._options = Options(
+            rules=self.rules,
+            episode=episode,
+            shuffle=shuffle,
+            shuffles=shuffles,
+            reward=reward,
+            on_illegal=on_illegal,
+            max_deals=max_deals,
+            contract=as_contract(contract),
+        ).for_kernel()
+        if render_mode is not None:
+            check_choice("render_mode", render_mode, RENDER_MODES)
+        self.render_mode = render_mode
+        self.render_seat = None if render_seat is None else check_seat(render_seat, "render_seat")
+        self._encoder = CheckedEncoder(observation, self.rules) if callable(observation) else None
+        name = "basic" if callable(observation) else observation
+        self._encoding = Encoding.for_seat(name, self.rules)
+        self._num_actions = self.rules.num_actions
+
+        self.possible_agents = list(AGENTS)
+        self.agents: list[str] = []
+        self.action_spaces = {agent: spaces.Discrete(self._num_actions) for agent in AGENTS}
+        self.observation_spaces = {agent: self._new_observation_space() for agent in AGENTS}
+        self.state_space = _box(Encoding.of("state", self.rules))
+        self._game: Game | None = None
+        self._seeded = False
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[Any]":
+        return self.action_spaces[agent]
+
+    @property
+    def game(self) -> Game:
+        """The live game, with all four hands. To try moves out, `clone()` it."""
+        if self._game is None:
+            raise RuntimeError("there is no game yet: call reset() first")
+        return self._game
+
+    def view(self, agent: str) -> View:
+        """What that agent's seat knows."""
+        return View(self.rules, self._view_row(agent))
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start an episode. Options: `deck` or `hands`, `dealer`, `first_asked`."""
+        same_table = seed is None and self._game is not None
+        row = self.game._row.copy() if same_table else blank_game(self.rules)
+        if seed is not None or not self._seeded:  # so copies of an unseeded environment diverge
+            single.seed_game(row, stream_keys(seed)[0])
+        game = Game._around(self.rules, row, self._options)
+        given = map((options or {}).get, ("dealer", "first_asked", "deck", "hands"))
+        game._open_episode(same_table, *given)
+        self._game = game
+        self._seeded |= seed is not None
+
+        self.agents = list(AGENTS)
+        self.agent_selection = AGENTS[game.turn]
+        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self.terminations = dict.fromkeys(AGENTS, False)
+        self.truncations = dict.fromkeys(AGENTS, False)
+        self._skip_agent_selection = None
+        self._note_result()
+        self._fresh_infos()
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        game = self.game
+        if not self.agents:
+            raise RuntimeError("the episode is over: call reset()")
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        number = as_integer(action)
+        if number is None or not 0 <= number < self._num_actions:
+            number = at.NONE
+        status, reward = single.advance(game._row, self._options, number)
+        if status == kernel.REFUSED:
+            raise refusal(self.rules.game, self._view_row(agent), action)
+
+        self._cumulative_rewards[agent] = 0.0
+        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        if reward:
+            self.rewards.update(zip(AGENTS, (float(reward), float(-reward)) * 2, strict=True))
+            self._accumulate_rewards()
+        if self.render_mode == "human":
+            self.render()
+        if status != kernel.GOING:
+            self._end_deal(status)
+        self._fresh_infos()
+        self.agent_selection = AGENTS[game._row[at.TURN]]
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        view = self._view_row(agent)
+        observation = np.empty(self._encoding.size, np.int8)
+        mask = np.empty(self._num_actions, np.int8)
+        single.observe_view(view, self._encoding.code, observation, mask)
+        if self._encoder is not None:
+            observation = self._encoder(View(self.rules, view))
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, int]]:
+        if not self.agents:
+            raise RuntimeError("no agent is to move: call reset()")
+        return super().last(observe)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        if self._game is None:
+            raise RuntimeError("there is no game yet: call reset() first")
+        return super().agent_iter(max_iter)
+
+    def state(self) -> np.ndarray:
+        """The `state` encoding, which shows all four hands: for critics, never players."""
+        state = np.empty(self.state_space.shape, np.int8)
+        single.write_state(self.game._row, state)
+        return state
+
+    def render(self) -> str | np.ndarray | None:
+        """Draw the whole table or, with `render_seat`, what that seat sees."""
+        seen = self.game if self.render_seat is None else self.game.view(self.render_seat)
+        if self.render_mode == "ansi":
+            return render(seen)
+        if self.render_mode == "rgb_array":
+            from manille_env.picture import picture  # Pillow is slow to import
+
+            return picture(seen)
+        if self.render_mode is None:
+            raise ValueError(f"to render, set render_mode to one of {', '.join(RENDER_MODES)}")
+        show(seen)
+        return None
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _view_row(self, agent: str) -> at.Row:
+        if agent not in _SEATS:
+            raise unknown("agent", agent, AGENTS)
+        view = np.empty(at.VIEW_SIZE, np.int64)
+        single.fill_view(self.game._row, _SEATS[agent], view)
+        return view
+
+    def _end_deal(self, status: int) -> None:
+        self._note_result()
+        if status == kernel.TERMINATED:
+            self.terminations = dict.fromkeys(AGENTS, True)
+        elif status == kernel.TRUNCATED:
+            self.truncations = dict.fromkeys(AGENTS, True)
+        else:
+            self.game.next_deal()
+            if self.render_mode == "human":
+                self.render()
+
+    def _note_result(self) -> None:
+        game = self.game
+        scores, points = game.scores, game.points
+        self._team_infos = [
+            {
+                "deals": int(game._row[at.DEALS]),
+                "score": scores[team],
+                "opponent_score": scores[1 - team],
+                "points": points[team],
+                "opponent_points": points[1 - team],
+                "forfeit": int(game.forfeited and game.turn % 2 == team),
+            }
+            for team in range(2)
+        ]
+
+    def _fresh_infos(self) -> None:
+        even, odd = self._team_infos
+        infos = even.copy(), odd.copy(), even.copy(), odd.copy()
+        self.infos = dict(zip(AGENTS, infos, strict=False))
+
+    def _new_observation_space(self) -> spaces.Dict:
+        return spaces.Dict(
+            observation=deepcopy(self._encoder.space) if self._encoder else _box(self._encoding),
+            action_mask=spaces.Box(0, 1, (self._num_actions,), np.int8),
+        )
+
+
+def _box(encoding: Encoding) -> spaces.Box:
+    return spaces.Box(0, encoding.high, dtype=np.int8)

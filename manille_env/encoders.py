@@ -1,0 +1,41 @@
+"""A user's own encoder: any function from a `View` to an array."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import ArrayLike
+
+from manille_env.game import Game
+from manille_env.rules import Rules
+from manille_env.view import View
+
+Encoder: TypeAlias = Callable[[View], ArrayLike]
+
+
+class CheckedEncoder:
+    """Holds an encoder to one space: its own `space` attribute, or that of its first output."""
+
+    def __init__(self, encoder: Encoder, rules: Rules) -> None:
+        self.encoder = encoder
+        self.space: spaces.Box = getattr(encoder, "space", None) or _space_around(
+            np.asarray(encoder(Game(rules, seed=0).view()))
+        )
+
+    def __call__(self, view: View) -> np.ndarray:
+        observation = np.array(self.encoder(view), self.space.dtype)
+        if observation.shape != self.space.shape:
+            raise ValueError(
+                f"the encoder must always return shape {self.space.shape}, not {observation.shape}"
+            )
+        return observation
+
+
+def _space_around(sample: np.ndarray) -> spaces.Box:
+    if sample.dtype.kind not in "biuf" or sample.ndim == 0:
+        raise ValueError(f"an encoder must return an array of numbers, not {sample!r}")
+    if sample.dtype.kind == "b":
+        return spaces.Box(0, 1, sample.shape, np.int8)
+    limits = np.finfo(sample.dtype) if sample.dtype.kind == "f" else np.iinfo(sample.dtype)
+    return spaces.Box(limits.min, limits.max, sample.shape, sample.dtype.type)

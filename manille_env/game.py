@@ -1,0 +1,175 @@
+"""A whole table, hidden cards included."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from manille_env.cards import CARDS, Action, actions_in, find_action, names, parse_cards, parse_deck
+from manille_env.errors import check_integer
+from manille_env.kernel import dealing, episode, single
+from manille_env.kernel import layout as at
+from manille_env.options import Contract, Options, as_contract, stream_keys
+from manille_env.position import Position, check_seat
+from manille_env.refusals import refusal
+from manille_env.rules import Rules, as_rules, blank_game
+from manille_env.view import View
+
+Cards: TypeAlias = Sequence[int | str] | str
+
+
+class Game(Position):
+    """A match, one deal at a time. It holds all four hands, so give agents a `view`.
+
+    >>> game = Game("belgian", seed=0)
+    >>> while not game.deal_over:
+    ...     game.step(game.legal_actions[0])
+    >>> sum(game.points)
+    60
+    """
+
+    __slots__ = ("_options",)
+
+    def __init__(
+        self,
+        rules: Rules | str = "manille",
+        *,
+        seed: int | None = None,
+        deck: Cards | None = None,
+        hands: Sequence[Cards] | None = None,
+        dealer: int | None = None,
+        first_asked: int | None = None,
+        scores: tuple[int, int] = (0, 0),
+        shuffle: str = "uniform",
+        shuffles: int = 3,
+        contract: Contract | str | None = None,
+    ) -> None:
+        """Deal the first deal: from `deck` as it lies, as four `hands`, or else at random.
+
+        A deck is given top card first. In Macau, the last card listed in the dealer's hand is the
+        one face up. Without a `dealer`, one is drawn.
+        """
+        self.rules = as_rules(rules)
+        self._options = Options(
+            rules=self.rules, shuffle=shuffle, shuffles=shuffles, contract=as_contract(contract)
+        ).for_kernel()
+        self._row = blank_game(self.rules)
+        single.seed_game(self._row, stream_keys(seed)[0])
+        self._open_episode(False, dealer, first_asked, deck, hands)
+        if not isinstance(scores, Sequence) or len(scores) != 2:
+            raise ValueError(f"scores must be a pair, one for each team, not {scores!r}")
+        for team, score in enumerate(scores):
+            self._row[at.SCORES + team] = check_integer("a score", score, 0, self.rules.target - 1)
+
+    @property
+    def hands(self) -> tuple[tuple[Action, ...], ...]:
+        return tuple(actions_in(self.rules.game, self._row[at.HANDS + seat]) for seat in range(4))
+
+    @property
+    def deck(self) -> tuple[Action, ...]:
+        """This deal's deck as it was dealt, top card first."""
+        return tuple(CARDS[self.rules.game][card] for card in _deck_of(self._row, self.rules))
+
+    @property
+    def legal_actions(self) -> tuple[Action, ...]:
+        """Those of the seat to move."""
+        return actions_in(self.rules.game, self._row[at.TURN_LEGAL])
+
+    def view(self, seat: int | None = None) -> View:
+        """What `seat` knows; by default, the seat to move."""
+        row = np.empty(at.VIEW_SIZE, np.int64)
+        single.fill_view(self._row, self.turn if seat is None else check_seat(seat), row)
+        return View(self.rules, row)
+
+    def why_illegal(self, action: int | str) -> str | None:
+        """The rule that an action would break, in words; None if it is legal."""
+        return self.view().why_illegal(action)
+
+    def step(self, action: int | str) -> None:
+        """Play a card or make a call, by number or by name, for the seat to move."""
+        known = find_action(self.rules.game, action)
+        if known is None or not self._row[at.TURN_LEGAL] >> int(known) & 1:
+            raise refusal(self.rules.game, self.view()._row, action if known is None else known)
+        single.advance(self._row, self._options, int(known))
+
+    def next_deal(self, *, deck: Cards | None = None, first_asked: int | None = None) -> None:
+        """Let the next seat deal: from `deck` as it lies, or else after shuffling."""
+        if self.match_over or not self.deal_over:
+            reason = "the match is over" if self.match_over else "this one is not over"
+            raise ValueError(f"there is no next deal: {reason}")
+        following = self.clone()
+        episode.pass_the_deck(following._row)
+        following._deal(self._options[episode.SHUFFLES], first_asked, deck)
+        self._row = following._row
+
+    def clone(self) -> "Game":
+        """An independent copy, which goes on to the same later deals."""
+        return Game._around(self.rules, self._row.copy(), self._options)
+
+    __copy__ = clone
+
+    def __repr__(self) -> str:
+        return f"<Game of {self.rules.name}, {self.phase}: {' | '.join(map(names, self.hands))}>"
+
+    @staticmethod
+    def _around(rules: Rules, row: at.Row, options: at.Row) -> "Game":
+        game = object.__new__(Game)
+        game.rules, game._row, game._options = rules, row, options
+        return game
+
+    def _open_episode(
+        self,
+        same_table: bool,
+        dealer: int | None,
+        first_asked: int | None,
+        deck: Cards | None,
+        hands: Sequence[Cards] | None,
+    ) -> None:
+        shuffles = single.seat_table(self._row, self._options, same_table)
+        if dealer is not None:
+            dealing.seat_dealer(self._row, check_seat(dealer, "dealer"))
+        elif first_asked is not None:
+            raise ValueError("first_asked must be one of the dealer's opponents: give dealer too")
+        if hands is not None:
+            if deck is not None:
+                raise ValueError("give a deck or four hands, not both")
+            deck = self._stack(hands)
+        self._deal(shuffles, first_asked, deck)
+
+    def _deal(self, shuffles: int, first_asked: int | None, deck: Cards | None) -> None:
+        if first_asked is not None:
+            if (check_seat(first_asked, "first_asked") - self.dealer) % 2 == 0:
+                raise ValueError(
+                    f"first_asked must be an opponent of the dealer, seat {self.dealer}: "
+                    f"choose from {(self.dealer + 1) % 4}, {(self.dealer + 3) % 4}"
+                )
+            self._row[at.FIRST_ASKED] = first_asked
+        if deck is None:
+            single.deal(self._row, self._options, shuffles)
+            return
+        _deck_of(self._row, self.rules)[:] = parse_deck(self.rules.game, deck)
+        void_seat = single.deal_as_it_lies(self._row, self._options)
+        if void_seat != at.NONE:
+            raise ValueError(void_deal(void_seat))
+
+    def _stack(self, hands: Sequence[Cards]) -> list[Action]:
+        """The deck that deals these hands."""
+        if isinstance(hands, str) or not hasattr(hands, "__len__") or len(hands) != 4:
+            raise ValueError(f"hands must be a list of four hands, not {hands!r}")
+        held = [parse_cards(self.rules.game, hand) for hand in hands]
+        count = self.rules.num_cards
+        for seat, hand in enumerate(held):
+            if len(hand) != count // 4:
+                raise ValueError(f"seat {seat}'s hand has {len(hand)} cards, not {count // 4}")
+        return [held[dealing.receiver(self._row, position)].pop(0) for position in range(count)]
+
+
+def _deck_of(row: at.Row, rules: Rules) -> np.ndarray:
+    return row[at.DECK : at.KEY].view(np.uint8)[: rules.num_cards]
+
+
+def void_deal(seat: int) -> str:
+    return (
+        f"these cards give seat {seat} a hand with no points, which makes the deal void: "
+        "give other cards, or use rules with redeal_zero_hand=False"
+    )

@@ -1,0 +1,69 @@
+"""The deck between deals: gathering, shuffling and cutting, all in place."""
+
+from manille_env.kernel import layout as at
+from manille_env.kernel.chance import draw
+from manille_env.kernel.jit import kernel
+from manille_env.kernel.layout import Row
+from manille_env.kernel.masks import byte_at, lowest, ranks, set_byte
+
+
+@kernel
+def swap(game: Row, first: int, second: int) -> None:
+    card = byte_at(game, at.DECK, first)
+    set_byte(game, at.DECK, first, byte_at(game, at.DECK, second))
+    set_byte(game, at.DECK, second, card)
+
+
+@kernel
+def reverse(game: Row, start: int, stop: int) -> None:
+    for offset in range((stop - start) // 2):
+        swap(game, start + offset, stop - 1 - offset)
+
+
+@kernel
+def gather(game: Row) -> None:
+    """Pile up the cards in order of play. Those of an unfinished deal go beneath, hand by hand."""
+    position = game[at.COUNT]
+    for seat in range(4):
+        cards = game[at.PLAYED + seat] | game[at.HANDS + seat]
+        while cards:
+            card = lowest(cards)
+            cards &= cards - 1
+            played_at = byte_at(game, at.ORDER, card)
+            if played_at:
+                set_byte(game, at.DECK, played_at - 1, card)
+            else:
+                set_byte(game, at.DECK, position, card)
+                position += 1
+
+
+@kernel
+def shuffle_uniformly(game: Row) -> None:
+    """Build a deck from nothing, so that a seed's deals do not depend on how they are played."""
+    for card in range(4 * ranks(game)):
+        position = draw(game, card + 1)
+        set_byte(game, at.DECK, card, byte_at(game, at.DECK, position))
+        set_byte(game, at.DECK, position, card)
+
+
+@kernel
+def shuffle_hindu(game: Row) -> None:
+    """Reversing each packet and then the deck turns the packets' order round, and not theirs."""
+    count = 4 * ranks(game)
+    remainder_starts = count - 3 - draw(game, 4)
+    start = 0
+    while start < remainder_starts:
+        stop = start + 1 + draw(game, min(5, remainder_starts - start))
+        reverse(game, start, stop)
+        start = stop
+    reverse(game, remainder_starts, count)
+    reverse(game, 0, count)
+
+
+@kernel
+def cut(game: Row) -> None:
+    count = 4 * ranks(game)
+    lifted = 1 + draw(game, count - 1)
+    reverse(game, 0, lifted)
+    reverse(game, lifted, count)
+    reverse(game, 0, count)

@@ -1,0 +1,60 @@
+"""Which cards may be played, and what playing one gives away.
+
+The duties of the seat to move are a short list of card sets that depends on the trick and not on
+the hand. It must play from the first set that its hand meets. So when it plays from a later one,
+everybody learns that it holds nothing in the earlier ones.
+"""
+
+from manille_env.kernel import layout as at
+from manille_env.kernel.jit import kernel
+from manille_env.kernel.layout import Row
+from manille_env.kernel.masks import above, all_cards, beaters, holds, rule, suit_cards, trump_cards
+
+BEAT, FOLLOW, TRUMP, UNDERTRUMP = range(4)
+
+
+@kernel
+def partner_is_winning(state: Row) -> bool:
+    return state[at.WINNER] == state[at.TURN] ^ 2
+
+
+@kernel
+def duties(state: Row) -> tuple[int, int, int, int]:
+    """The sets BEAT, FOLLOW, TRUMP and UNDERTRUMP. One that does not apply is empty."""
+    if state[at.TRICK] == 0:
+        return 0, 0, 0, 0
+    best, trumps = state[at.BEST], trump_cards(state)
+    follow = suit_cards(state, state[at.LED])
+    opponent_winning = not partner_is_winning(state)
+    must_beat = opponent_winning or (follow == trumps and rule(state, at.OVERTAKE_PARTNER))
+    must_trump = opponent_winning and rule(state, at.MUST_TRUMP)
+
+    beat = follow & above(state, best) if must_beat else 0
+    trump = trumps & beaters(state, best) if must_trump else 0
+    lower_trumps = trumps & ~beaters(state, best)
+    if lower_trumps == 0 or rule(state, at.FREE_UNDERTRUMP):
+        undertrump = 0
+    elif must_trump and rule(state, at.MUST_UNDERTRUMP):
+        undertrump = lower_trumps
+    else:
+        undertrump = all_cards(state) & ~lower_trumps
+    return beat, follow, trump, undertrump
+
+
+@kernel
+def legal_cards(state: Row, hand: int) -> int:
+    for duty in duties(state):
+        if hand & duty:
+            return hand & duty
+    return hand
+
+
+@kernel
+def shown_missing(state: Row, card: int) -> int:
+    """The cards that the seat to move cannot hold, given that `card` is legal for it."""
+    missing = 0
+    for duty in duties(state):
+        if holds(duty, card):
+            break
+        missing |= duty
+    return missing

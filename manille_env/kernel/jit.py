@@ -1,0 +1,73 @@
+"""How kernel functions are compiled, cached and spread over the lanes of a batch."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+
+from manille_env.kernel.layout import VIEW_SIZE
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+LANES_PER_TASK = 128
+
+
+def kernel(function: F) -> F:
+    """Let compiled code call `function`, on any device. Python still calls it uncompiled."""
+    # Without numba's runtime nothing can be allocated, and no call pays for reference counts.
+    return cast(F, register_jitable(_nrt=False)(function))
+
+
+def entry(function: F) -> F:
+    """Compile `function` at its first call from Python, and keep the result on disk."""
+    return cast(F, _cached(function, named_after=function))
+
+
+class LaneKernel:
+    """A function `(lane, scratch, *arguments)`, to be run once for each lane of a batch.
+
+    `scratch` has room for one view. A device runs the lanes in any order, so a lane writes only
+    to its own rows.
+    """
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.function = kernel(function)
+
+    @cached_property
+    def on_threads(self) -> Callable[[int, tuple[Any, ...]], None]:
+        function = self.function
+
+        def run(count: int, arguments: tuple[Any, ...]) -> None:
+            for task in numba.prange((count + LANES_PER_TASK - 1) // LANES_PER_TASK):
+                scratch = np.empty(VIEW_SIZE, np.int64)
+                first = np.int64(task) * LANES_PER_TASK
+                for lane in range(first, min(first + LANES_PER_TASK, count)):
+                    function(lane, scratch, *arguments)
+
+        return _cached(run, named_after=function, parallel=True)
+
+
+def _cached(function: Callable[..., Any], named_after: Callable[..., Any], **options: bool) -> Any:
+    # numba's disk cache watches one file, and misses a change in a function called from another.
+    # It files code under the function's name, so the name carries a digest of all those files.
+    digest = source_digest(Path(__file__).parent, Path(inspect.getfile(named_after)).parent)
+    function.__qualname__ = f"{named_after.__name__}_{digest}"
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # no folder can be written to: compile in every process
+        return numba.njit(function, **options)
+
+
+@cache
+def source_digest(*folders: Path) -> str:
+    digest = hashlib.sha256()
+    for folder in folders:
+        for path in sorted(folder.glob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]

@@ -1,0 +1,130 @@
+"""What one lane of a batch does in each call. A device runs these for all the lanes."""
+
+from manille_env.kernel import episode
+from manille_env.kernel import layout as at
+from manille_env.kernel.chance import random_member, random_word, seed_game
+from manille_env.kernel.dealing import seat_dealer
+from manille_env.kernel.masks import set_byte
+from manille_env.kernel.jit import LaneKernel, kernel
+from manille_env.kernel.layout import Row
+from manille_env.kernel.observe import write_mask, write_observation, write_state
+from manille_env.kernel.play import is_legal
+from manille_env.kernel.scoring import multiplier
+from manille_env.kernel.sight import fill_view
+
+# The columns of a `results` row. All are 0 unless the step ended a deal.
+STATUS, FORFEITED, DEALER, TRUMP, MULTIPLIER = range(5)
+POINTS, TRICKS, COUNTED, SCORES = 5, 7, 9, 11  # two columns each, by team
+RESULT_SIZE = 13
+
+
+@kernel
+def write_result(game: Row, status: int, result: Row) -> None:
+    result[STATUS] = status
+    result[FORFEITED] = 1 if game[at.PHASE] == at.FORFEITED else 0
+    result[DEALER] = game[at.DEALER]
+    result[TRUMP] = game[at.TRUMP]
+    result[MULTIPLIER] = multiplier(game)
+    result[COUNTED] = max(0, game[at.COUNTED])
+    result[COUNTED + 1] = max(0, -game[at.COUNTED])
+    for team in range(2):
+        result[POINTS + team] = game[at.POINTS + team]
+        result[TRICKS + team] = game[at.TRICKS + team]
+        result[SCORES + team] = game[at.SCORES + team]
+
+
+@LaneKernel
+def seed(lane: int, _: Row, games: Row, key: int) -> None:
+    seed_game(games[lane], key, lane)
+
+
+@LaneKernel
+def reset(lane: int, _: Row, games: Row, options: Row, same_table: bool, dealers: Row) -> None:
+    game = games[lane]
+    shuffles = episode.seat_table(game, options, same_table)
+    if dealers[lane] != at.NONE:
+        seat_dealer(game, dealers[lane])
+    episode.deal(game, options, shuffles)
+
+
+@LaneKernel
+def deal_decks(lane: int, _: Row, games: Row, options: Row, decks: Row, void_seats: Row) -> None:
+    game = games[lane]
+    for position in range(decks.shape[1]):
+        set_byte(game, at.DECK, position, decks[lane, position])
+    void_seats[lane] = episode.deal_as_it_lies(game, options)
+
+
+@LaneKernel
+def check(lane: int, _: Row, games: Row, actions: Row, refused: Row) -> None:
+    refused[lane] = 0 if is_legal(games[lane], actions[lane]) else 1
+
+
+@LaneKernel
+def step(
+    lane: int,
+    view: Row,
+    games: Row,
+    options: Row,
+    actions: Row,
+    rewards: Row,
+    results: Row,
+    encoding: int,
+    observations: Row,
+    masks: Row,
+    seats: Row,
+) -> None:
+    game = games[lane]
+    status, reward = episode.advance(game, options, actions[lane])
+    for seat in range(4):
+        rewards[lane, seat] = -reward if seat & 1 else reward
+    if status == episode.GOING:
+        for column in range(RESULT_SIZE):
+            results[lane, column] = 0
+    else:
+        write_result(game, status, results[lane])
+        if status == episode.DEAL_OVER:
+            episode.pass_the_deck(game)
+            shuffles = options[episode.SHUFFLES]
+        else:
+            shuffles = episode.seat_table(game, options, True)
+        episode.deal(game, options, shuffles)
+    show_mover(lane, view, games, encoding, observations, masks, seats)
+
+
+@kernel
+def show_mover(
+    lane: int, view: Row, games: Row, encoding: int, observations: Row, masks: Row, seats: Row
+) -> None:
+    seats[lane] = games[lane, at.TURN]
+    fill_view(games[lane], seats[lane], view)
+    write_observation(view, encoding, observations[lane])
+    write_mask(view, masks[lane])
+
+
+show = LaneKernel(show_mover)
+
+
+@LaneKernel
+def states(lane: int, view: Row, games: Row, out: Row) -> None:
+    write_state(games[lane], view, out[lane])
+
+
+@LaneKernel
+def views(lane: int, _: Row, games: Row, chosen: Row, out: Row) -> None:
+    game = games[chosen[lane]]
+    fill_view(game, game[at.TURN], out[lane])
+
+
+@LaneKernel
+def observe_views(
+    lane: int, _: Row, rows: Row, encoding: int, observations: Row, masks: Row
+) -> None:
+    write_observation(rows[lane], encoding, observations[lane])
+    write_mask(rows[lane], masks[lane])
+
+
+@LaneKernel
+def random_actions(lane: int, _: Row, rows: Row, column: int, key: int, out: Row) -> None:
+    """Draw from the legal actions, which are in `column` of a game's row or a view's."""
+    out[lane] = random_member(rows[lane, column], random_word(key, lane))

@@ -1,0 +1,144 @@
+"""Writing observations, eight int8 entries with each 64-bit store.
+
+The writers follow the slices in `manille_env.encodings`, in order. Each takes the index of the
+next word to write, and returns the one after its own.
+"""
+
+from manille_env.kernel import layout as at
+from manille_env.kernel.jit import kernel
+from manille_env.kernel.layout import Row
+from manille_env.kernel.masks import ranks, rule, size
+from manille_env.kernel.scoring import contract_doublings, multiplier
+from manille_env.kernel.sight import fill_view, hand_size, trumped_suits, unseen_cards
+
+BASIC, FULL = range(2)
+
+
+@kernel
+def spread(bits: int) -> int:
+    """Move each of the low eight bits to a byte of its own."""
+    return ((bits & 0x7F) * 0x0002040810204081) & 0x0101010101010101 | (bits & 0x80) << 49
+
+
+@kernel
+def four_flags(first: int, second: int) -> int:
+    """A word made of two groups of four flags."""
+    return spread(first & 0b1111 | second << 4)
+
+
+@kernel
+def counts(first: int, second: int, third: int, fourth: int) -> int:
+    """Half a word, made of four numbers. One that int8 cannot hold becomes 127."""
+    return min(first, 127) | min(second, 127) << 8 | min(third, 127) << 16 | min(fourth, 127) << 24
+
+
+@kernel
+def one_hot(index: int) -> int:
+    return 0 if index == at.NONE else 1 << index
+
+
+@kernel
+def relative(view: Row, seats: int) -> int:
+    """Turn a set of seats so that the viewer is bit 0."""
+    return ((seats | seats << 4) >> view[at.SEAT]) & 0b1111
+
+
+@kernel
+def seat_at(view: Row, offset: int) -> int:
+    return (view[at.SEAT] + offset) & 3
+
+
+@kernel
+def write_cards(view: Row, cards: int, out: Row, word: int) -> int:
+    for part in range(4):
+        out[word + part] = spread(cards >> (8 * part))
+    if not rule(view, at.MACAU):
+        return word + 4
+    out[word + 4] = spread(cards >> 32)
+    return word + 5
+
+
+@kernel
+def write_basic(view: Row, out: Row) -> int:
+    word = write_cards(view, view[at.HAND], out, 0)
+    for offset in range(4):
+        in_trick = view[at.PLAYED + seat_at(view, offset)] & view[at.TRICK]
+        word = write_cards(view, in_trick, out, word)
+    if rule(view, at.MACAU):
+        word = write_cards(view, 1 << view[at.FACE_UP], out, word)
+
+    joins = (1 << size(view[at.JOINED])) - 1  # a flag for the join, and one for the redouble
+    out[word] = spread(one_hot(view[at.TRUMP]) | joins << 5) | contract_doublings(view) << 56
+    dealer, winner = relative(view, 1 << view[at.DEALER]), relative(view, one_hot(view[at.WINNER]))
+    out[word + 1] = four_flags(dealer, relative(view, view[at.JOINED]))
+    out[word + 2] = four_flags(one_hot(view[at.LED]), winner)
+    for pair in range(2):
+        out[word + 3 + pair] = four_flags(
+            trumped_suits(view, seat_at(view, 2 * pair)),
+            trumped_suits(view, seat_at(view, 2 * pair + 1)),
+        )
+    return word + 5
+
+
+@kernel
+def write_recall(view: Row, out: Row, word: int) -> int:
+    for offset in range(4):
+        word = write_cards(view, view[at.PLAYED + seat_at(view, offset)], out, word)
+    for part in range(ranks(view) // 2):
+        out[word] = view[at.ORDER + part]
+        word += 1
+    unseen = unseen_cards(view)
+    word = write_cards(view, unseen, out, word)
+    for offset in range(1, 4):
+        word = write_cards(view, view[at.CANNOT_HOLD + seat_at(view, offset)] & unseen, out, word)
+    return word
+
+
+@kernel
+def write_standing(view: Row, out: Row, word: int) -> int:
+    phase = (1 << view[at.PHASE]) & 0b1111
+    turn = relative(view, 1 << view[at.TURN]) if phase else 0
+    out[word] = four_flags(phase, turn)
+
+    asked_in_order = 1 if view[at.FIRST_ASKED] == (view[at.DEALER] + 1) & 3 else 0
+    stakes = counts(asked_in_order, view[at.AFTER_TIE], multiplier(view), view[at.COUNT])
+    out[word + 1] = spread(relative(view, view[at.PASSED])) | stakes << 32
+
+    us = view[at.SEAT] & 1
+    them = 1 - us
+    taken = counts(
+        view[at.POINTS + us], view[at.POINTS + them], view[at.TRICKS + us], view[at.TRICKS + them]
+    )
+    ours, theirs, target = view[at.SCORES + us], view[at.SCORES + them], view[at.TARGET]
+    match = counts(ours, theirs, max(0, target - ours), max(0, target - theirs))
+    out[word + 2] = taken | match << 32
+    return word + 3
+
+
+@kernel
+def write_observation(view: Row, encoding: int, out: Row) -> int:
+    word = write_basic(view, out)
+    if encoding == FULL:
+        word = write_standing(view, out, write_recall(view, out, word))
+    return word
+
+
+@kernel
+def write_mask(view: Row, out: Row) -> None:
+    """Write the legal actions to an int8 row."""
+    legal = view[at.LEGAL]
+    for action in range(len(out)):
+        out[action] = (legal >> action) & 1
+
+
+@kernel
+def write_state(game: Row, view: Row, out: Row) -> None:
+    """The mover's full observation and then the other hands. `view` is scratch space."""
+    fill_view(game, game[at.TURN], view)
+    word = write_observation(view, FULL, out)
+    for offset in range(1, 4):
+        word = write_cards(view, game[at.HANDS + seat_at(view, offset)], out, word)
+    last = spread(1 << view[at.SEAT])
+    for offset in range(4):
+        last |= hand_size(view, seat_at(view, offset)) << (32 + 8 * offset)
+    out[word] = last

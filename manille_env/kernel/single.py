@@ -1,0 +1,48 @@
+"""The compiled calls behind one `Game`, `View` or AEC environment."""
+
+import numpy as np
+
+from manille_env.kernel import chance, episode, observe, sight
+from manille_env.kernel.jit import entry
+from manille_env.kernel.layout import VIEW_SIZE, Row
+
+
+@entry
+def advance(game: Row, options: Row, action: int) -> tuple[int, int]:
+    return episode.advance(game, options, action)
+
+
+@entry
+def seed_game(game: Row, key: int) -> None:
+    chance.seed_game(game, key, 0)
+
+
+@entry
+def seat_table(game: Row, options: Row, same_table: bool) -> int:
+    return episode.seat_table(game, options, same_table)
+
+
+@entry
+def deal(game: Row, options: Row, shuffles: int) -> None:
+    episode.deal(game, options, shuffles)
+
+
+@entry
+def deal_as_it_lies(game: Row, options: Row) -> int:
+    return episode.deal_as_it_lies(game, options)
+
+
+@entry
+def fill_view(game: Row, seat: int, view: Row) -> None:
+    sight.fill_view(game, seat, view)
+
+
+@entry
+def observe_view(view: Row, encoding: int, observation: Row, mask: Row) -> None:
+    observe.write_observation(view, encoding, observation.view(np.int64))
+    observe.write_mask(view, mask)
+
+
+@entry
+def write_state(game: Row, state: Row) -> None:
+    observe.write_state(game, np.empty(VIEW_SIZE, np.int64), state.view(np.int64))

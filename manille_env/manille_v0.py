@@ -1,0 +1,20 @@
+"""Manille as a PettingZoo AEC environment: `manille_v0.env()`."""
+
+from typing import Any, ClassVar
+
+from manille_env.aec import RENDER_MODES, TableEnv
+
+__all__ = ["env", "raw_env"]
+
+
+class ManilleEnv(TableEnv):
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "manille_v0",
+        "render_modes": RENDER_MODES,
+        "render_fps": 2,
+        "is_parallelizable": False,
+    }
+    _game_name = "manille"
+
+
+env = raw_env = ManilleEnv

@@ -1,0 +1,76 @@
+"""What a call to the batch returns. Every array has a row a lane."""
+
+from dataclasses import dataclass
+
+from manille_env.devices import Array
+from manille_env.kernel import lanes
+from manille_env.kernel.episode import DEAL_OVER
+
+
+@dataclass(frozen=True, eq=False)
+class DealResults:
+    """The deals that a step finished. Rows are 0 where `finished` is False."""
+
+    _rows: Array
+
+    @property
+    def finished(self) -> Array:
+        return self._rows[:, lanes.STATUS] >= DEAL_OVER
+
+    @property
+    def forfeited(self) -> Array:
+        return self._rows[:, lanes.FORFEITED] != 0
+
+    @property
+    def dealer(self) -> Array:
+        return self._rows[:, lanes.DEALER]
+
+    @property
+    def trump(self) -> Array:
+        """A suit's number, 4 for Null, or -1 after a forfeit before it was named."""
+        return self._rows[:, lanes.TRUMP]
+
+    @property
+    def multiplier(self) -> Array:
+        return self._rows[:, lanes.MULTIPLIER]
+
+    @property
+    def points(self) -> Array:
+        """Raw points, by team: (N, 2)."""
+        return self._by_team(lanes.POINTS)
+
+    @property
+    def tricks(self) -> Array:
+        return self._by_team(lanes.TRICKS)
+
+    @property
+    def counted(self) -> Array:
+        """What the deal added to each team's score."""
+        return self._by_team(lanes.COUNTED)
+
+    @property
+    def scores(self) -> Array:
+        """The match score after the deal."""
+        return self._by_team(lanes.SCORES)
+
+    def _by_team(self, column: int) -> Array:
+        return self._rows[:, column : column + 2]
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Where `done` is set, the first three fields already belong to the lane's next episode."""
+
+    observation: Array
+    """What the seat to move sees: int8, (N, size)."""
+    action_mask: Array
+    """Its legal actions: int8, (N, actions)."""
+    seat: Array
+    """The seat to move: int64, (N,)."""
+    rewards: Array
+    """What the step paid each seat: float32, (N, 4)."""
+    done: Array
+    """The step ended an episode, in any way: bool, (N,)."""
+    truncated: Array
+    """It ended because a match reached `max_deals`: bool, (N,)."""
+    result: DealResults

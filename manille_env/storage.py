@@ -1,0 +1,91 @@
+"""Files: written whole or not at all, and stamped with their format and its version."""
+
+import json
+import os
+import secrets
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+_HEADER = "manille-env"
+
+
+def write_atomically(path: PathLike, content: bytes) -> None:
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Format:
+    """One kind of safetensors file, with a JSON header in its metadata."""
+
+    name: str
+    version: int
+
+    def write(self, path: PathLike, header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
+        tensors = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        stamp = {"format": self.name, "version": self.version, "checksum": _checksum(tensors)}
+        metadata = {_HEADER: json.dumps(stamp | header)}
+        write_atomically(path, safetensors.numpy.save(tensors, metadata))
+
+    def read(self, path: PathLike) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        path = Path(path)
+        if not path.is_file():
+            raise FileNotFoundError(f"there is no {self.name} at {path}")
+        try:
+            with safetensors.safe_open(path, "np") as file:
+                header = self._check_stamp(path, (file.metadata() or {}).get(_HEADER))
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except safetensors.SafetensorError:
+            raise ValueError(f"{path} {self._unreadable(path)}") from None
+        if header.get("checksum") != _checksum(tensors):
+            raise ValueError(f"{path} is damaged: its contents do not match its checksum")
+        return header, tensors
+
+    def _check_stamp(self, path: Path, text: str | None) -> dict[str, Any]:
+        try:
+            header = json.loads(text or "")
+            name, version = header["format"], int(header["version"])
+        except (ValueError, KeyError, TypeError):
+            raise ValueError(
+                f"{path} is a safetensors file, but not a manille-env {self.name}"
+            ) from None
+        if name != self.name:
+            raise ValueError(f"{path} is a {name}, not a {self.name}")
+        if version > self.version:
+            raise ValueError(
+                f"{path} has a newer format: version {version}, and this manille-env reads up to "
+                f"version {self.version}. Upgrade manille-env"
+            )
+        return header
+
+    def _unreadable(self, path: Path) -> str:
+        with path.open("rb") as file:
+            start = file.read(10)  # safetensors starts with a length, and then a JSON object
+        if len(start) < 10 or start.endswith(b'{"'):
+            return f"is truncated or damaged: its {path.stat().st_size} bytes are no whole file"
+        return f"is not a manille-env {self.name}: it is not a safetensors file"
+
+
+def _checksum(tensors: Mapping[str, np.ndarray]) -> int:
+    checksum = 0
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].reshape(-1).view(np.uint8).data, checksum)
+    return checksum
