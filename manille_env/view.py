@@ -11,6 +11,7 @@ from manille_env.devices import CPU, Array, Device
 from manille_env.encodings import Encoding
 from manille_env.kernel import lanes, sight, single
 from manille_env.kernel import layout as at
+from manille_env.kernel.jit import LaneKernel
 from manille_env.position import Position
 from manille_env.refusals import why_illegal
 from manille_env.rules import Rules
@@ -90,6 +91,12 @@ class Views:
         masks = device.empty((len(self), self.rules.num_actions), "int8")
         device.run(lanes.observe_views, len(self), self._rows, layout.code, words, masks)
         return device.as_bytes(words), device.as_rows(masks)
+
+    def _choose(self, kernel: LaneKernel, *arguments: int) -> Array:
+        """Run a compiled agent, `(lane, scratch, rows, *arguments, actions)`, on every view."""
+        actions = self._device.empty((len(self),), "int64")
+        self._device.run(kernel, len(self), self._rows, *arguments, actions)
+        return actions
 
     def __len__(self) -> int:
         return len(self._rows)

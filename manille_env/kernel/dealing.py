@@ -2,7 +2,7 @@
 
 from manille_env.kernel import layout as at
 from manille_env.kernel.deck import cut, shuffle_hindu, shuffle_uniformly
-from manille_env.kernel.jit import kernel
+from manille_env.kernel.jit import kernel, routine
 from manille_env.kernel.layout import Row
 from manille_env.kernel.masks import byte_at, points_in, ranks, rule, suit_of
 from manille_env.kernel.play import answer, give_turn, name_trump, start_play
@@ -24,7 +24,7 @@ def receiver(state: Row, position: int) -> int:
     return (state[at.DEALER] + 1 + packet) & 3
 
 
-@kernel
+@routine
 def deal_deck(game: Row) -> int:
     """Deal the deck as it lies. Return a seat whose hand makes the deal void, or NONE."""
     for seat in range(4):
@@ -59,7 +59,7 @@ def seat_dealer(game: Row, dealer: int) -> None:
     game[at.FIRST_ASKED] = (dealer + 1) & 3
 
 
-@kernel
+@routine
 def open_deal(game: Row, trump: int, joins: int) -> None:
     """Clear the table for the hands just dealt. Unless `trump` is NONE, make the calls too."""
     for word in range(at.TRUMP, at.PASSED):

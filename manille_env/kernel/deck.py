@@ -2,7 +2,7 @@
 
 from manille_env.kernel import layout as at
 from manille_env.kernel.chance import draw
-from manille_env.kernel.jit import kernel
+from manille_env.kernel.jit import kernel, routine
 from manille_env.kernel.layout import Row
 from manille_env.kernel.masks import byte_at, lowest, ranks, set_byte
 
@@ -14,13 +14,13 @@ def swap(game: Row, first: int, second: int) -> None:
     set_byte(game, at.DECK, second, card)
 
 
-@kernel
+@routine
 def reverse(game: Row, start: int, stop: int) -> None:
     for offset in range((stop - start) // 2):
         swap(game, start + offset, stop - 1 - offset)
 
 
-@kernel
+@routine
 def gather(game: Row) -> None:
     """Pile up the cards in order of play. Those of an unfinished deal go beneath, hand by hand."""
     position = game[at.COUNT]
@@ -37,7 +37,7 @@ def gather(game: Row) -> None:
                 position += 1
 
 
-@kernel
+@routine
 def shuffle_uniformly(game: Row) -> None:
     """Build a deck from nothing, so that a seed's deals do not depend on how they are played."""
     for card in range(4 * ranks(game)):
@@ -46,7 +46,7 @@ def shuffle_uniformly(game: Row) -> None:
         set_byte(game, at.DECK, position, card)
 
 
-@kernel
+@routine
 def shuffle_hindu(game: Row) -> None:
     """Reversing each packet and then the deck turns the packets' order round, and not theirs."""
     count = 4 * ranks(game)

@@ -4,7 +4,7 @@ from manille_env.kernel import layout as at
 from manille_env.kernel.chance import draw
 from manille_env.kernel.dealing import UNIFORM, deal_deck, open_deal, seat_dealer, shuffle_and_deal
 from manille_env.kernel.deck import gather
-from manille_env.kernel.jit import kernel
+from manille_env.kernel.jit import kernel, routine
 from manille_env.kernel.layout import Row
 from manille_env.kernel.masks import rule
 from manille_env.kernel.play import apply_action, is_legal
@@ -43,7 +43,7 @@ def seat_table(game: Row, options: Row, same_table: bool) -> int:
     return options[SHUFFLES] if stays else UNIFORM
 
 
-@kernel
+@routine
 def deal(game: Row, options: Row, shuffles: int) -> None:
     if shuffles != UNIFORM:
         gather(game)

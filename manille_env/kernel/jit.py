@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -21,7 +22,12 @@ LANES_PER_TASK = 128
 def kernel(function: F) -> F:
     """Let compiled code call `function`, on any device. Python still calls it uncompiled."""
     # Without numba's runtime nothing can be allocated, and no call pays for reference counts.
-    return cast(F, register_jitable(_nrt=False)(function))
+    return cast(F, register_jitable(_nrt=False, forceinline=True)(function))
+
+
+def routine(function: F) -> F:
+    """Like `kernel`, but not inlined: for long functions, whose copies take long to compile."""
+    return cast(F, register_jitable(_nrt=False, forceinline=False)(function))
 
 
 def entry(function: F) -> F:
@@ -41,16 +47,22 @@ class LaneKernel:
 
     @cached_property
     def on_threads(self) -> Callable[[int, tuple[Any, ...]], None]:
-        function = self.function
+        # The lane function is bound as a global, since the disk cache cannot recognise a compiled
+        # function in a closure. An uncompiled one would be compiled twice by the parallel pass.
+        compiled = numba.njit(self.function, _nrt=False, no_cpython_wrapper=True)
+        run = FunctionType(_run_lanes.__code__, globals() | {"_lane_function": compiled})
+        return _cached(run, named_after=self.function, parallel=True)
 
-        def run(count: int, arguments: tuple[Any, ...]) -> None:
-            for task in numba.prange((count + LANES_PER_TASK - 1) // LANES_PER_TASK):
-                scratch = np.empty(VIEW_SIZE, np.int64)
-                first = np.int64(task) * LANES_PER_TASK
-                for lane in range(first, min(first + LANES_PER_TASK, count)):
-                    function(lane, scratch, *arguments)
 
-        return _cached(run, named_after=function, parallel=True)
+_lane_function: Callable[..., None]
+
+
+def _run_lanes(count: int, arguments: tuple[Any, ...]) -> None:
+    for task in numba.prange((count + LANES_PER_TASK - 1) // LANES_PER_TASK):
+        scratch = np.empty(VIEW_SIZE, np.int64)
+        first = np.int64(task) * LANES_PER_TASK
+        for lane in range(first, min(first + LANES_PER_TASK, count)):
+            _lane_function(lane, scratch, *arguments)  # noqa: F821
 
 
 def _cached(function: Callable[..., Any], named_after: Callable[..., Any], **options: bool) -> Any:

@@ -127,7 +127,11 @@ def write_observation(view: Row, encoding: int, out: Row) -> int:
 def write_mask(view: Row, out: Row) -> None:
     """Write the legal actions to an int8 row."""
     legal = view[at.LEGAL]
-    for action in range(len(out)):
+    for part in range(4):
+        flags = spread(legal >> (8 * part))
+        for offset in range(8):  # the compiler merges these stores into one
+            out[8 * part + offset] = (flags >> (8 * offset)) & 0xFF
+    for action in range(32, len(out)):
         out[action] = (legal >> action) & 1
 
 

@@ -2,7 +2,7 @@
 
 from manille_env.kernel import layout as at
 from manille_env.kernel.duties import legal_cards, shown_missing
-from manille_env.kernel.jit import kernel
+from manille_env.kernel.jit import kernel, routine
 from manille_env.kernel.layout import Row
 from manille_env.kernel.masks import beaters, holds, points_in, ranks, rule, set_byte, suit_of
 from manille_env.kernel.scoring import close_deal, counted_lead
@@ -16,7 +16,7 @@ def is_legal(game: Row, action: int) -> bool:
     return 0 <= action < 40 and holds(game[at.TURN_LEGAL], action)
 
 
-@kernel
+@routine
 def give_turn(game: Row, phase: int, seat: int) -> None:
     game[at.PHASE] = phase
     game[at.TURN] = seat

@@ -1,0 +1,90 @@
+"""Counting cards: who may hold what, and how likely a trick is to stay with our team.
+
+Chances are whole thousandths, so that every device reaches the same decisions.
+"""
+
+from manille_env.kernel import layout as at
+from manille_env.kernel.jit import routine
+from manille_env.kernel.layout import Row
+from manille_env.kernel.masks import above, beaters, holds, lowest, size, suit_cards, trump_cards
+from manille_env.kernel.sight import hand_size, unseen_cards
+
+SURE = 1000
+
+
+@routine
+def may_hold(view: Row, seat: int) -> int:
+    return unseen_cards(view) & ~view[at.CANNOT_HOLD + seat]
+
+
+@routine
+def opponents_may_hold(view: Row) -> int:
+    return may_hold(view, view[at.SEAT] ^ 1) | may_hold(view, view[at.SEAT] ^ 3)
+
+
+@routine
+def is_master(view: Row, card: int) -> bool:
+    """No opponent can have a higher card of the suit."""
+    return above(view, card) & opponents_may_hold(view) == 0
+
+
+@routine
+def room_for(view: Row, seat: int, card: int) -> int:
+    """A seat's weight as the holder of a card. Who names or joins a trump tends to hold it."""
+    if seat == view[at.SEAT] or holds(view[at.CANNOT_HOLD + seat], card):
+        return 0
+    called = holds(view[at.JOINED], seat) or (seat == view[at.DEALER] and view[at.FACE_UP] < 0)
+    return hand_size(view, seat) * (3 if called and holds(trump_cards(view), card) else 1)
+
+
+@routine
+def chance_of_none(view: Row, seat: int, cards: int) -> int:
+    """That `seat` holds none of `cards`, taking each card to lie independently."""
+    chance = SURE
+    cards &= may_hold(view, seat)
+    while cards:
+        card = lowest(cards)
+        cards &= cards - 1
+        room = 0
+        for other in range(4):
+            room += room_for(view, other, card)
+        chance -= chance * room_for(view, seat, card) // max(room, 1)
+    return chance
+
+
+@routine
+def chance_to_beat(view: Row, seat: int, led: int, best: int) -> int:
+    """That `seat` can take over a trick: higher in the suit, or by trumping."""
+    suit = suit_cards(view, led)
+    higher = SURE - chance_of_none(view, seat, suit & beaters(view, best))
+    has_trump = SURE - chance_of_none(view, seat, ~suit & beaters(view, best))
+    return higher + chance_of_none(view, seat, suit) * has_trump // SURE
+
+
+@routine
+def chance_of_trick(view: Row, card: int, led: int) -> int:
+    """That our team takes the trick if we play `card` to it."""
+    takes_over = view[at.TRICK] == 0 or holds(beaters(view, view[at.BEST]), card)
+    best = card if takes_over else view[at.BEST]
+    chance = SURE if takes_over or view[at.WINNER] == view[at.SEAT] ^ 2 else 0
+    for offset in range(1, 4 - size(view[at.TRICK])):
+        seat = (view[at.SEAT] + offset) & 3
+        if offset == 2:
+            chance += (SURE - chance) * partner_rescues(view, led, best, chance == 0) // SURE
+        else:
+            chance -= chance * chance_to_beat(view, seat, led, best) // SURE
+    return chance
+
+
+@routine
+def partner_rescues(view: Row, led: int, best: int, beaten: bool) -> int:
+    """That partner, playing later, tops an opponent who has topped `best`."""
+    if not beaten:  # guess that the opponent holds the best card that it may
+        threats = may_hold(view, (view[at.SEAT] + 1) & 3) & suit_cards(view, led)
+        threats &= beaters(view, best)
+        if threats == 0:
+            return 0
+        while size(threats) > 2:
+            threats &= threats - 1
+        best = lowest(threats)
+    return chance_to_beat(view, view[at.SEAT] ^ 2, led, best)

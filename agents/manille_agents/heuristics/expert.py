@@ -1,0 +1,141 @@
+"""A strong club player. It counts the cards, and uses all that the duties of play give away."""
+
+from manille_agents.heuristics import reasons as why
+from manille_agents.heuristics.counting import (
+    SURE,
+    chance_of_trick,
+    is_master,
+    may_hold,
+    opponents_may_hold,
+)
+from manille_agents.heuristics.expert_calls import answer, name_trump
+from manille_agents.heuristics.picking import CHEAPEST, RICHEST, STRONGEST, pick
+from manille_env.kernel import layout as at
+from manille_env.kernel.duties import partner_is_winning
+from manille_env.kernel.jit import routine
+from manille_env.kernel.layout import Row
+from manille_env.kernel.masks import (
+    above,
+    beaters,
+    card_points,
+    holds,
+    lowest,
+    points_in,
+    size,
+    strength,
+    suit_cards,
+    suit_of,
+    trump_cards,
+)
+
+LIKELY = 550  # a winner is cashed when it is this likely to hold
+
+
+@routine
+def choose(view: Row) -> tuple[int, int]:
+    if view[at.PHASE] == at.NAMING:
+        return name_trump(view)
+    if view[at.PHASE] != at.PLAYING:
+        return answer(view)
+    if size(view[at.LEGAL]) == 1:
+        return lowest(view[at.LEGAL]), why.FORCED
+    return follow(view) if view[at.TRICK] else lead(view)
+
+
+@routine
+def lead(view: Row) -> tuple[int, int]:
+    hand = view[at.HAND]
+    trumps = hand & trump_cards(view)
+    theirs = opponents_may_hold(view) & trump_cards(view)
+    ours_is_the_contract = (view[at.SEAT] ^ view[at.DEALER]) & 1 == 0 and view[at.FACE_UP] < 0
+    long_in_trumps = 2 * size(trumps) > size(theirs) + 1
+
+    if trumps and theirs and (ours_is_the_contract or long_in_trumps):
+        top = pick(view, trumps, STRONGEST)
+        if is_master(view, top):
+            return top, why.DRAW_TRUMPS
+
+    plain = hand & ~trumps
+    if plain == 0:
+        top = pick(view, trumps, STRONGEST)
+        if is_master(view, top):
+            return top, why.CASH
+        return pick(view, trumps, CHEAPEST), why.FORCE_TRUMPS
+
+    winner = safest_winner(view, plain)
+    if winner != at.NONE:
+        return winner, why.CASH
+    if trumps and theirs and ours_is_the_contract and long_in_trumps:
+        return pick(view, trumps, CHEAPEST), why.FORCE_TRUMPS
+
+    card = best_card(view, plain)
+    likely_ours = chance_of_trick(view, card, suit_of(view, card)) >= LIKELY
+    return card, why.TO_PARTNER if likely_ours else why.LEAD_LOW
+
+
+@routine
+def safest_winner(view: Row, cards: int) -> int:
+    best, best_chance = at.NONE, LIKELY
+    for suit in range(4):
+        if cards & suit_cards(view, suit):
+            top = pick(view, cards & suit_cards(view, suit), STRONGEST)
+            chance = chance_of_trick(view, top, suit) if is_master(view, top) else 0
+            if chance > best_chance:
+                best, best_chance = top, chance
+    return best
+
+
+@routine
+def follow(view: Row) -> tuple[int, int]:
+    card = best_card(view, view[at.LEGAL])
+    if holds(beaters(view, view[at.BEST]), card):
+        if suit_of(view, card) != view[at.LED]:
+            return card, why.TRUMP_IN
+        return card, why.SECURE if partner_is_winning(view) else why.TAKE
+    likely_ours = 2 * chance_of_trick(view, card, view[at.LED]) > SURE
+    return card, why.FEED if likely_ours and card_points(view, card) else why.PLAY_LOW
+
+
+@routine
+def best_card(view: Row, cards: int) -> int:
+    """Weigh what each card should bring in this trick against what it would bring if kept."""
+    still_to_come = 3 - size(view[at.TRICK])
+    on_table = points_in(view, view[at.TRICK]) + 2 * still_to_come
+    best, best_gain = at.NONE, 0
+    while cards:
+        card = lowest(cards)
+        cards &= cards - 1
+        led = view[at.LED] if view[at.TRICK] else suit_of(view, card)
+        edge = 2 * chance_of_trick(view, card, led) - SURE
+        gain = edge * (on_table + card_points(view, card)) - worth_keeping(view, card)
+        if best == at.NONE or gain > best_gain:
+            best, best_gain = card, gain
+    return best
+
+
+@routine
+def worth_keeping(view: Row, card: int) -> int:
+    """The thousandths of a point that a card should swing later in the deal."""
+    points, suit = card_points(view, card), suit_of(view, card)
+    ours = view[at.HAND] & suit_cards(view, suit)
+    threats = size(above(view, card) & opponents_may_hold(view))
+    if suit == view[at.TRUMP]:
+        later = 4000 + 1000 * points if threats == 0 else 3000 + 400 * points
+    elif threats == 0:
+        later = (2 * chance_of_trick_later(view, card) - SURE) * points + 3 * chance_of_trick_later(view, card)
+    else:
+        guarded = size(ours) > threats
+        later = 200 * points if guarded and threats == 1 else -300 * points
+    return later + strength(view, card)
+
+
+@routine
+def chance_of_trick_later(view: Row, card: int) -> int:
+    """That a plain master will take a later trick."""
+    suit = suit_cards(view, suit_of(view, card))
+    if opponents_may_hold(view) & trump_cards(view) == 0:
+        return 800
+    left = size(may_hold(view, view[at.SEAT] ^ 1) & may_hold(view, view[at.SEAT] ^ 3) & suit)
+    if suit_of(view, card) == view[at.LED]:
+        left -= 3 - size(view[at.TRICK])
+    return max(200, min(800, 150 * left))

@@ -1,0 +1,42 @@
+"""What an agent is. Give each seat its own object, so that partners share no memory."""
+
+from typing import Protocol, runtime_checkable
+
+from manille_env import View, Views
+from manille_env.devices import Array
+from manille_env.kernel import layout as at
+
+
+@runtime_checkable
+class Agent(Protocol):
+    def act(self, view: View) -> int:
+        """Choose a legal action for the seat to move."""
+
+
+@runtime_checkable
+class BatchAgent(Protocol):
+    def act_batch(self, views: Views) -> Array:
+        """Choose a legal action for each view. The views come from unrelated games."""
+
+
+@runtime_checkable
+class ExplainingAgent(Agent, Protocol):
+    def explain(self, view: View) -> tuple[int, str]:
+        """The action that `act` would choose, and the reason in a few words."""
+
+
+def check_turn(view: View) -> None:
+    if not isinstance(view, View):
+        raise TypeError(
+            f"an agent acts on a View, not a {type(view).__name__}: "
+            "pass game.view() or env.unwrapped.view(agent)"
+        )
+    if not view._row[at.LEGAL]:
+        reason = "the deal is over" if view.deal_over else f"it is seat {view.turn}'s turn"
+        raise ValueError(f"seat {view.seat} has no move to make: {reason}")
+
+
+def check_turns(views: Views) -> None:
+    idle = views._rows[:, at.LEGAL] == 0
+    if idle.any():
+        raise ValueError(f"view {idle.tolist().index(True)} is of a seat with no move to make")

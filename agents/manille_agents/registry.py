@@ -1,0 +1,96 @@
+"""From a name, a path or `module:Class` to an agent."""
+
+import importlib
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from manille_agents.checkpoint import Checkpoint
+from manille_agents.heuristics.agent import BasicAgent, ExpertAgent
+from manille_agents.protocols import Agent, BatchAgent
+from manille_agents.random_agent import RandomAgent
+from manille_agents.shipped import ShippedPolicy
+from manille_env import View, Views
+from manille_env.errors import check_integer, unknown
+from manille_env.storage import PathLike
+
+# A versioned name plays the same for ever. To improve an agent, add a version and point to it.
+_FROZEN: dict[str, Callable[[int | None], Agent]] = {
+    "random-v1": RandomAgent,
+    "basic-v1": lambda _: BasicAgent(),
+    "expert-v1": lambda _: ExpertAgent(),
+    "policy-v1": lambda _: ShippedPolicy("policy-v1"),
+}
+NEWEST = {"random": "random-v1", "basic": "basic-v1", "expert": "expert-v1", "policy": "policy-v1"}
+
+
+def agent_names() -> tuple[str, ...]:
+    """The shipped agents. A bare name means its newest version."""
+    return (*NEWEST, *_FROZEN)
+
+
+def make_agent(name: PathLike, seed: int | None = None) -> Agent:
+    """Make an agent from a shipped name, a checkpoint or run folder, or `my_module:MyAgent`.
+
+    `MyAgent` is a class or a function that returns an agent; it is given `seed` if it takes one.
+    """
+    if seed is not None:
+        seed = check_integer("seed", seed, 0)
+    if not isinstance(name, str | os.PathLike):
+        raise ValueError(f"expected an agent's name, a path or module:Class, not {name!r}")
+    text = os.fspath(name)
+    if isinstance(name, str) and name in agent_names():
+        return _FROZEN[NEWEST.get(name, name)](seed)
+    path = Path(text).expanduser()
+    if re.fullmatch(r"[\w.]{2,}:[\w.]+", text) and not path.exists():
+        return _import_agent(text, seed)
+    if text and (path.exists() or path.suffix or len(path.parts) > 1 or text is not name):
+        return Checkpoint.load(path).agent(text, seed)
+    error = unknown("agent", text, agent_names())
+    raise ValueError(f"{error}, or give a checkpoint's path or module:Class")
+
+
+def _import_agent(spec: str, seed: int | None) -> Agent:
+    module_name, attribute = spec.split(":")
+    if "" not in sys.path and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))  # a console script does not look there by itself
+    try:
+        made: Any = importlib.import_module(module_name)
+        for part in attribute.split("."):
+            made = getattr(made, part)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"cannot load the agent {spec}: {error}") from error
+    if not callable(made) or (not isinstance(made, type) and isinstance(made, Agent | BatchAgent)):
+        raise ValueError(
+            f"{spec} must be a class or a function that makes an agent, so that each seat gets "
+            f"its own; it is a {type(made).__name__} object"
+        )
+    signature = inspect.signature(made)
+    arguments = {"seed": seed} if "seed" in signature.parameters else {}
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        raise ValueError(f"{spec} must take no argument but `seed`: {error}") from None
+    return as_agent(made(**arguments), spec)
+
+
+def as_agent(candidate: object, name: str) -> Agent:
+    if isinstance(candidate, Agent):
+        return candidate
+    if isinstance(candidate, BatchAgent):
+        return _OneAtATime(candidate)
+    raise ValueError(f"{name} is not an agent: it has no act(view) or act_batch(views) method")
+
+
+class _OneAtATime:
+    """Gives `act` to an agent that has only `act_batch`."""
+
+    def __init__(self, agent: BatchAgent) -> None:
+        self.act_batch = agent.act_batch
+
+    def act(self, view: View) -> int:
+        return int(self.act_batch(Views.of([view]))[0])

@@ -1,0 +1,68 @@
+"""Playing given deals to their end, with one agent object a seat."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from manille_agents import Agent, BatchAgent
+from manille_env import ActionError, BatchEnv, Game
+from manille_env.errors import as_integer
+from manille_env.refusals import refusal
+
+
+class Seat(NamedTuple):
+    player: Agent
+    caller: Agent
+    """Names trump and joins for this seat; usually the player itself."""
+
+
+def play_deals(games: Sequence[Game], seats: Sequence[Seat]) -> np.ndarray:
+    """For each game, team 0's reward and its points above half: (N, 2). The games stay as they are.
+
+    An agent that has only `act` may remember what it saw, so it gets one deal after another.
+    """
+    if all(isinstance(agent, BatchAgent) for seat in seats for agent in seat):
+        return _play_together(games, seats)
+    return np.array([_play_one(game.clone(), seats) for game in games])
+
+
+def _play_one(game: Game, seats: Sequence[Seat]) -> tuple[float, float]:
+    while not game.deal_over:
+        seat = seats[game.turn]
+        action = (seat.player if game.phase == "play" else seat.caller).act(game.view())
+        if as_integer(action) is None:
+            raise refusal(game.rules.game, game.view()._row, action)
+        game.step(action)
+    return game.counted[0] - game.counted[1], (game.points[0] - game.points[1]) / 2
+
+
+def _play_together(games: Sequence[Game], seats: Sequence[Seat]) -> np.ndarray:
+    rules = games[0].rules
+    batch = BatchEnv(len(games), rules, observation="basic", reuse_buffers=True)
+    step = batch.reset(seed=0, games=games)
+    outcomes, playing = np.zeros((len(games), 2)), np.ones(len(games), bool)
+    while playing.any():
+        actions = step.action_mask.argmax(1)  # lanes that are done go on with deals of no account
+        calling = actions >= rules.num_cards
+        for number, seat in enumerate(seats):
+            for agent, wanted in ((seat.caller, calling), (seat.player, ~calling)):
+                lanes = np.flatnonzero(playing & wanted & (step.seat == number))
+                if len(lanes):
+                    actions[lanes] = _ask(cast(BatchAgent, agent), batch, lanes)
+        step = batch.step(actions)
+        ended = playing & step.done
+        outcomes[ended, 0] = step.rewards[ended, 0]
+        outcomes[ended, 1] = (step.result.points[ended, 0] - step.result.points[ended, 1]) / 2
+        playing &= ~ended
+    return outcomes
+
+
+def _ask(agent: BatchAgent, batch: BatchEnv, lanes: np.ndarray) -> np.ndarray:
+    actions = np.asarray(agent.act_batch(batch.views(lanes)))
+    if actions.shape != lanes.shape or actions.dtype.kind not in "iu":
+        raise ActionError(
+            f"{type(agent).__name__}.act_batch must return one integer a view: it gave "
+            f"{actions.dtype} of shape {actions.shape} for {len(lanes)} views"
+        )
+    return actions
