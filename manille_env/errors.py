@@ -22,11 +22,15 @@ class IllegalActionError(ActionError):
     """The action exists, but the rules do not allow it now."""
 
 
+def nearest(value: object, valid: list[str]) -> str:
+    """A hint at the valid choice that is spelt most like `value`, if one is near."""
+    matches = difflib.get_close_matches(str(value).lower(), valid, n=1)
+    return f" (did you mean {matches[0]!r}?)" if matches else ""
+
+
 def unknown(what: str, value: object, choices: Iterable[str]) -> ValueError:
-    """An error that lists the valid choices, and names the nearest one."""
     valid = list(choices)
-    nearest = difflib.get_close_matches(str(value).lower(), valid, n=1)
-    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    hint = nearest(value, valid)
     return ValueError(f"unknown {what} {value!r}{hint}; choose from {', '.join(valid)}")
 
 

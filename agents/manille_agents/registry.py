@@ -13,8 +13,8 @@ from manille_agents.checkpoint import Checkpoint
 from manille_agents.heuristics.agent import BasicAgent, ExpertAgent
 from manille_agents.protocols import Agent, BatchAgent
 from manille_agents.random_agent import RandomAgent
-from manille_agents.shipped import ShippedPolicy
-from manille_env import View, Views
+from manille_agents.shipped import ShippedPolicy, nearest_preset, shipped_checkpoint
+from manille_env import Rules, View, Views
 from manille_env.errors import check_integer, unknown
 from manille_env.storage import PathLike
 
@@ -43,15 +43,29 @@ def make_agent(name: PathLike, seed: int | None = None) -> Agent:
     if not isinstance(name, str | os.PathLike):
         raise ValueError(f"expected an agent's name, a path or module:Class, not {name!r}")
     text = os.fspath(name)
-    if isinstance(name, str) and name in agent_names():
-        return _FROZEN[NEWEST.get(name, name)](seed)
-    path = Path(text).expanduser()
-    if re.fullmatch(r"[\w.]{2,}:[\w.]+", text) and not path.exists():
+    if name in agent_names():
+        return _FROZEN[NEWEST.get(text, text)](seed)
+    if _is_import(name):
         return _import_agent(text, seed)
+    path = Path(text).expanduser()
     if text and (path.exists() or path.suffix or len(path.parts) > 1 or text is not name):
         return Checkpoint.load(path).agent(text, seed)
     error = unknown("agent", text, agent_names())
     raise ValueError(f"{error}, or give a checkpoint's path or module:Class")
+
+
+def stored_policy(name: str, rules: Rules) -> Checkpoint | None:
+    """The checkpoint behind a name that `make_agent` accepts, if there is one."""
+    if name in agent_names():
+        shipped = isinstance(make_agent(name), ShippedPolicy)
+        return shipped_checkpoint(NEWEST.get(name, name), nearest_preset(rules)) if shipped else None
+    return None if _is_import(name) else Checkpoint.load(Path(name).expanduser())
+
+
+def _is_import(name: PathLike) -> bool:
+    """One letter before the colon is a Windows drive."""
+    looks_so = isinstance(name, str) and re.fullmatch(r"[\w.]{2,}:[\w.]+", name)
+    return bool(looks_so) and not Path(name).exists()
 
 
 def _import_agent(spec: str, seed: int | None) -> Agent:

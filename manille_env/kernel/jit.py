@@ -49,7 +49,7 @@ class LaneKernel:
     def on_threads(self) -> Callable[[int, tuple[Any, ...]], None]:
         # The lane function is bound as a global, since the disk cache cannot recognise a compiled
         # function in a closure. An uncompiled one would be compiled twice by the parallel pass.
-        compiled = numba.njit(self.function, _nrt=False, no_cpython_wrapper=True)
+        compiled = numba.njit(self.function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
         run = FunctionType(_run_lanes.__code__, globals() | {"_lane_function": compiled})
         return _cached(run, named_after=self.function, parallel=True)
 

@@ -23,7 +23,6 @@ DRAW_TRUMPS = _reason("draw the opponents' trumps")
 FORCE_TRUMPS = _reason("drive out the higher trumps")
 CASH = _reason("cash a winner")
 TO_PARTNER = _reason("partner should take this suit")
-ESTABLISH = _reason("drive out the top card of a long suit")
 LEAD_LOW = _reason("lead cheaply")
 
 FEED = _reason("give points to partner's trick")

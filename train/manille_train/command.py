@@ -1,0 +1,72 @@
+"""From a command line to a trainer's settings: a saved run's, then a file's, then the flags."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any, NoReturn, TypeVar
+
+from manille_env.errors import check_choice
+from manille_eval.flags import Parser, parse_flags, run_command
+from manille_train.config import read_config
+from manille_train.folder import read_state
+from manille_train.settings import CommonSettings
+
+S = TypeVar("S", bound=CommonSettings)
+
+ALGORITHMS = ("ppo", "dmc")
+_HELP = """
+
+--config FILE reads settings from TOML; flags override it.
+
+--resume [FOLDER] goes on with a saved run, by default the one at --out."""
+
+
+class Request:
+    """A command line, with what its settings file and its saved run have to say."""
+
+    def __init__(self, arguments: Sequence[str]) -> None:
+        parser = Parser()
+        for flag in ("--config", "--out", "--algorithm"):
+            parser.add_argument(flag)
+        parser.add_argument("--resume", nargs="?", const="")
+        known, self._flags = parser.parse_known_args(arguments)
+        self.resume = known.resume is not None
+        self._config = known.config
+        self._written = read_config(known.config) if known.config else {}
+        if known.resume and known.out and known.resume != known.out:
+            raise ValueError("--resume goes on in the run's own folder: leave out --out")
+        self._out = known.resume or known.out or self._written.get("out")
+        self._saved = read_state(self._out)[0] if self.resume else {}
+        written = self._written.pop("algorithm", None)
+        named = [n for n in (known.algorithm, written, self._saved.get("algorithm")) if n is not None]
+        for name in named:
+            check_choice("algorithm", name, ALGORITHMS)
+        self.algorithms: list[str] = list(dict.fromkeys(named))
+
+    def settings(self, kind: type[S], program: str) -> S:
+        for name in self.algorithms:
+            if name != kind.algorithm:
+                raise ValueError(f"these settings are for {name}, not {kind.algorithm}")
+        base = kind().updated(self._saved.get("settings", {}))
+        try:
+            base = base.updated(self._written)
+        except ValueError as error:
+            raise ValueError(f"{self._config}: {error}") from None
+        # Without its budget, the default lets a flag give one of either kind.
+        budget = {"minutes": base.minutes, "decisions": base.decisions}
+        if any(flag.partition("=")[0] in ("--minutes", "--decisions") for flag in self._flags):
+            budget = dict.fromkeys(budget)
+        defaults = asdict(base) | budget | {"out": self._out}
+        description = f"{kind.__doc__}{_HELP}"
+        return parse_flags(kind, self._flags, program, description, defaults)
+
+
+def run_script(kind: type[S], train: Callable[..., Any]) -> NoReturn:
+    """The `main` of a trainer that is run as a script."""
+    program = f"python -m manille_train.{kind.algorithm}"
+
+    def command() -> None:
+        request = Request(sys.argv[1:])
+        train(request.settings(kind, program), resume=request.resume)
+
+    sys.exit(run_command(command))

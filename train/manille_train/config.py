@@ -1,0 +1,47 @@
+"""Reading settings from a TOML file, as people save and type them."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from manille_env.storage import PathLike
+
+
+def read_config(path: PathLike) -> dict[str, Any]:
+    """The file's settings. Keys may be spelt as the flags are, with hyphens."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no settings file at {path}")
+    text = _decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        table = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"{path} is not valid TOML: {error}{_hint(text)}") from None
+    settings: dict[str, Any] = {}
+    for key, value in table.items():
+        name = key.replace("-", "_")
+        if name in settings:
+            raise ValueError(f"{path} sets {name} twice")
+        if isinstance(value, str) and not value.isprintable():  # "runs\new" holds a line break
+            raise ValueError(f"{path}: {key} has a control character in it{_hint(text)}")
+        settings[name] = value
+    return settings
+
+
+def _decode(content: bytes) -> str:
+    """Windows editors write UTF-8 with a byte-order mark, UTF-16, or their old code page."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
+
+
+def _hint(text: str) -> str:
+    if "\\" in text:
+        return "; write a Windows path with / or between 'single quotes'"
+    if any(quote in text for quote in "\u201c\u201d\u2018\u2019"):
+        return "; use straight quotes, not curly ones"
+    return ""

@@ -1,0 +1,125 @@
+"""Deep Monte Carlo, as in DouZero: `python -m manille_train.dmc --minutes 2`.
+
+The network learns each action's value from the results of whole deals, with no critic and no
+bootstrapping, and plays the best action but for a few random ones. DouZero feeds the action in as
+an input; with at most 40 actions, one output for each does the same in a single pass.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from manille_train.agent import best_legal, playing, scores
+from manille_train.command import run_script
+from manille_train.run import Run, open_run
+from manille_train.selfplay import Move, Position, mean, rows
+from manille_train.settings import CommonSettings
+
+__all__ = ["Settings", "train"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(CommonSettings):
+    """Train a player by self-play with Deep Monte Carlo."""
+
+    epsilon: float = 0.1
+    """The share of random moves at the start; it falls in a line to final_epsilon."""
+    final_epsilon: float = 0.02
+    """At the end."""
+
+    algorithm: ClassVar[str] = "dmc"
+    FRACTIONS = ("epsilon", "final_epsilon")
+
+
+class Decisions(NamedTuple):
+    observation: Tensor
+    mask: Tensor
+    action: Tensor
+    value: Tensor
+    """What the decision has led to so far, in the network's units."""
+    lane: Tensor
+    per_reward: Tensor
+    """What one more point of team 0's reward adds to `value`."""
+
+    def where(self, wanted: Tensor) -> "Decisions":
+        indices = wanted.nonzero()[:, 0]
+        return Decisions(*(part.index_select(0, indices) for part in self))
+
+
+class Waiting:
+    """Holds decisions until their deal, or their match, has a result."""
+
+    def __init__(self) -> None:
+        self._held: Decisions | None = None
+
+    def settle(self, positions: Position, moves: Move) -> Decisions:
+        """Take in a rollout, and return every decision whose result is now known."""
+        returns, known = moves.reward.clone(), moves.last.clone()
+        for step in reversed(range(len(returns) - 1)):
+            returns[step] += returns[step + 1] * ~moves.last[step]
+            known[step] |= known[step + 1]
+
+        values = (positions.side * returns - positions.banked) / positions.unit
+        lanes = torch.arange(returns.shape[1], device=returns.device).expand_as(returns)
+        per_reward = positions.side / positions.unit
+        parts = (positions.observation, positions.mask, moves.action, values, lanes, per_reward)
+        decisions = Decisions(*(rows(part, moves.chosen) for part in parts))
+        settled = known[moves.chosen]
+        if (held := self._held) is not None:
+            held = held._replace(value=held.value + held.per_reward * returns[0, held.lane])
+            decisions = Decisions(*map(torch.cat, zip(held, decisions, strict=True)))
+            settled = torch.cat([known[0, held.lane], settled])
+        self._held = decisions.where(~settled)
+        return decisions.where(settled)
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {} if self._held is None else self._held._asdict()
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        self._held = Decisions(**state) if state else None
+
+
+def train(settings: Settings, network: nn.Module | None = None, *, resume: bool = False) -> Path:
+    """Train, and return the run's folder.
+
+    Your own `network(observations, masks)` returns a value an action. It is trained in place.
+    """
+    with open_run(settings, network, resume) as run:
+        optimizer = run.optimize("network", run.network)
+        waiting = run.keep("waiting", Waiting())
+
+        for progress in run.updates():
+            epsilon = progress.between(settings.epsilon, settings.final_epsilon)
+            with playing(run.network), run.fast_arithmetic():
+                decisions = waiting.settle(*run.games.play(partial(explore, run.network, epsilon)))
+
+            rate = progress.between(settings.learning_rate, settings.final_learning_rate)
+            for some in run.minibatches(decisions):
+                optimizer.step(value_loss(run, some), rate)
+            run.record(learning_rate=rate, epsilon=epsilon)
+        return run.folder
+
+
+def explore(
+    network: nn.Module, epsilon: float, observations: Tensor, masks: Tensor
+) -> tuple[Tensor, Tensor]:
+    values = scores(network, observations, masks)
+    at_random = torch.rand_like(values[:, :1]) < epsilon
+    actions = best_legal(torch.where(at_random, torch.rand_like(values), values), masks)
+    return actions, values.gather(1, actions[:, None])[:, 0]
+
+
+def value_loss(run: Run, decisions: Decisions) -> Tensor:
+    with run.fast_arithmetic():
+        values = scores(run.network, decisions.observation, decisions.mask)
+    loss = mean((values.gather(1, decisions.action[:, None])[:, 0] - decisions.value).square())
+    run.record(value_loss=loss)
+    return loss
+
+
+if __name__ == "__main__":
+    run_script(Settings, train)

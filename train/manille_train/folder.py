@@ -1,0 +1,170 @@
+"""A run's folder: the checkpoint that plays, and the state that resumes."""
+
+import itertools
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import torch
+from torch import Tensor, nn
+
+from manille_agents.checkpoint import FILE_NAME, Checkpoint
+from manille_env.storage import Format
+from manille_train.cluster import Cluster
+from manille_train.logs import History
+from manille_train.networks import SuitNetwork
+from manille_train.settings import CommonSettings
+
+STATE_FILE = "state.safetensors"
+_FORMAT = Format("training state", version=1)
+
+
+class Tally(NamedTuple):
+    updates: int = 0
+    decisions: int = 0
+    seconds: float = 0.0
+
+
+class Stateful(Protocol):
+    def state_dict(self) -> dict[str, Tensor]: ...
+
+    def load_state_dict(self, state: dict[str, Tensor], /) -> Any: ...
+
+
+class _TorchRandomness:
+    def __init__(self, place: torch.device) -> None:
+        self._generators = {"cpu": torch.default_generator}
+        if place.type == "cuda":
+            self._generators["cuda"] = torch.cuda.default_generators[place.index]
+
+    def state_dict(self) -> dict[str, Tensor]:
+        return {name: generator.get_state() for name, generator in self._generators.items()}
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        for name in state.keys() & self._generators.keys():
+            self._generators[name].set_state(state[name].cpu())
+
+
+class Keeper:
+    """Everything that a run needs to go on, as named tensors."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self.shared: dict[str, Stateful] = {}
+        """The same on every rank."""
+        self.own: dict[str, Stateful] = {"randomness": _TorchRandomness(cluster.place)}
+
+    def collect(self) -> dict[str, Tensor]:
+        tensors = _flatten(self.shared)
+        for rank, own in enumerate(self._cluster.gather(_flatten(self.own))):
+            tensors |= {f"rank{rank}/{name}": tensor for name, tensor in own.items()}
+        return tensors
+
+    def hand_back(self, tensors: dict[str, Tensor], ranks: int) -> None:
+        """A rank that the saved run did not have borrows rank 0's company, and deals anew."""
+        parts = dict(self.shared)
+        if self._cluster.rank < ranks:
+            parts |= {f"rank{self._cluster.rank}/{name}": part for name, part in self.own.items()}
+        else:
+            parts["rank0/company"] = self.own["company"]
+        for name, part in parts.items():
+            mine = {key: t for key, t in tensors.items() if key.startswith(f"{name}/")}
+            try:
+                part.load_state_dict({key[len(name) + 1 :]: t for key, t in mine.items()})
+            except RuntimeError:
+                raise ValueError(
+                    f"the saved run's {name} is of another shape: resume with the network that "
+                    "the run started with"
+                ) from None
+
+
+def _flatten(parts: dict[str, Stateful]) -> dict[str, Tensor]:
+    return {
+        f"{name}/{key}": tensor
+        for name, part in parts.items()
+        for key, tensor in part.state_dict().items()
+    }
+
+
+def read_state(folder: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    if folder is None:
+        raise ValueError("to resume, name the run's folder: --resume runs/first")
+    path = Path(folder).expanduser() / STATE_FILE
+    if not path.exists():
+        raise FileNotFoundError(f"there is no run to resume in {folder}: it has no {STATE_FILE}")
+    return _FORMAT.read(path)
+
+
+class RunFolder:
+    def __init__(self, settings: CommonSettings, cluster: Cluster, resume: bool) -> None:
+        self._settings, self._cluster = settings, cluster
+        self.path = Path(settings.out).expanduser() if settings.out else _new_path(settings)
+        self._saved = read_state(settings.out) if resume else None
+        if self._saved is not None:
+            self._check_same_run(self._saved[0])
+        elif cluster.sum_numbers(cluster.leads and _is_taken(self.path))[0]:
+            raise FileExistsError(
+                f"{self.path} already exists: go on with it with --resume, or choose another --out"
+            )
+
+    @property
+    def update(self) -> int:
+        """How many updates the run had behind it when it was opened."""
+        return 0 if self._saved is None else self._saved[0]["tally"]["updates"]
+
+    def restore(self, keeper: Keeper) -> tuple[Tally, History]:
+        if self._saved is None:
+            return Tally(), History()
+        header, arrays = self._saved
+        history = History(header["columns"], arrays.pop("history"))
+        place = self._cluster.place
+        tensors = {name: torch.tensor(array, device=place) for name, array in arrays.items()}
+        keeper.hand_back(tensors, header["ranks"])
+        return Tally(**header["tally"]), history
+
+    def save(self, keeper: Keeper, network: nn.Module, tally: Tally, history: History) -> None:
+        """Each file is whole in itself, so a kill between the two loses nothing."""
+        tensors, settings = keeper.collect(), self._settings
+        if not self._cluster.leads:
+            return
+        for leftover in self.path.glob(".*.partial"):  # from a write that was killed
+            leftover.unlink()
+        made = {
+            "algorithm": settings.algorithm,
+            "settings": asdict(settings) | {"out": None, "stop_after": None},
+            "tally": tally._asdict(),
+            "ranks": self._cluster.size,
+        }
+        arrays = _to_numpy(tensors) | {"history": history.table()}
+        _FORMAT.write(self.path / STATE_FILE, made | {"columns": history.columns}, arrays)
+        shape = network.architecture if type(network) is SuitNetwork else type(network).__name__
+        weights = _to_numpy(network.state_dict())
+        checkpoint = Checkpoint(settings.table.rules, settings.encoding, shape, weights, made)
+        checkpoint.save(self.path / FILE_NAME)
+
+    def _check_same_run(self, header: dict[str, Any]) -> None:
+        settings = self._settings
+        before = {"algorithm": header["algorithm"]} | header["settings"]
+        for name, value in ({"algorithm": settings.algorithm} | asdict(settings)).items():
+            if name not in settings.FREE_ON_RESUME and before.get(name, value) != value:
+                raise ValueError(
+                    f"{self.path} was started with {name} = {before[name]!r}, and cannot be "
+                    f"resumed with {value!r}"
+                )
+
+
+def _to_numpy(tensors: dict[str, Tensor]) -> dict[str, Any]:
+    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+
+
+def _is_taken(path: Path) -> bool:
+    if not path.is_dir():
+        return path.exists()
+    return any(not entry.match(".*.partial") for entry in path.iterdir())
+
+
+def _new_path(settings: CommonSettings) -> Path:
+    stem = f"{settings.algorithm}-{time.strftime('%Y%m%d-%H%M%S')}"
+    paths = (Path("runs", stem + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
+    return next(path for path in paths if not path.exists())
