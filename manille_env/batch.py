@@ -18,6 +18,7 @@ from manille_env.options import Contract, Options, as_contract, stream_keys
 from manille_env.position import check_seat
 from manille_env.refusals import refusal
 from manille_env.rules import Rules, as_rules, blank_game
+from manille_env.rules_text import describe_rules
 from manille_env.step import DealResults, Step
 from manille_env.storage import Format, PathLike
 from manille_env.view import Views
@@ -276,7 +277,8 @@ class BatchEnv:
             if not isinstance(game, Game):
                 raise ValueError(f"lane {lane}: expected a Game, not {game!r}")
             if game.rules != self.rules:
-                raise ValueError(f"lane {lane}: the game has {game.rules}, not {self.rules}")
+                theirs, ours = describe_rules(game.rules), describe_rules(self.rules)
+                raise ValueError(f"lane {lane}: the game's rules are {theirs}, not {ours}")
             if game.deal_over:
                 raise ValueError(f"lane {lane}: the game's deal is over")
         rows = np.stack([game._row for game in games])
@@ -303,5 +305,5 @@ class BatchEnv:
                 raise ValueError(f"lane {lane}: {error}") from None
         void = device.empty((self.num_games,), "int64")
         device.run(lanes.deal_decks, len(cards), rows, self._options, device.tensor(cards), void)
-        for lane in np.flatnonzero(device.to_numpy(void) != at.NONE):
-            raise ValueError(f"lane {lane}: {void_deal(int(void[lane]))}")
+        if len(voided := np.flatnonzero(device.to_numpy(void) != at.NONE)):
+            raise ValueError(f"lane {voided[0]}: {void_deal(int(void[voided[0]]))}")

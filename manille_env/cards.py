@@ -58,7 +58,9 @@ def find_action(game: str, value: object) -> Action | None:
         name = value.strip().translate(_SYMBOLS_TO_LETTERS).upper()
         return _BY_NAME[game].get("10" + name[1:] if name.startswith("T") else name)
     number = as_integer(value)
-    return ACTIONS[game][number] if number in range(len(ACTIONS[game])) else None
+    if number is None or not 0 <= number < len(ACTIONS[game]):
+        return None
+    return ACTIONS[game][number]
 
 
 def parse_card(game: str, value: object) -> Action:

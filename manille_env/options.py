@@ -76,7 +76,8 @@ class Options:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Options":
         contract = stored["contract"] and Contract(**stored["contract"])
-        return cls(**stored | {"rules": Rules(**stored["rules"]), "contract": contract})
+        values: dict[str, Any] = stored | {"rules": Rules(**stored["rules"]), "contract": contract}
+        return cls(**values)
 
 
 def _check_contract(contract: Contract, rules: Rules) -> None:

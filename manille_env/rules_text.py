@@ -14,7 +14,9 @@ def parse_rules(text: str) -> Rules:
         name, equals, value = (part.strip() for part in item.partition("="))
         if not equals:
             raise ValueError(f"rules must look like belgian,target=61, and {text!r} does not")
-        changes[name.replace("-", "_")] = int(value) if value.isdecimal() else _WORDS.get(value, value)
+        changes[name.replace("-", "_")] = (
+            int(value) if value.isdecimal() else _WORDS.get(value, value)
+        )
     return Rules.preset(preset, **changes)
 
 
@@ -22,8 +24,10 @@ def describe_rules(rules: Rules) -> str:
     """The shortest text that `parse_rules` reads back as these rules."""
     wanted = asdict(rules).items()
     texts = (
-        [name] + [f"{key}={value}".lower() for key, value in wanted if getattr(preset, key) != value]
+        [name]
+        + [f"{key}={value}".lower() for key, value in wanted if getattr(preset, key) != value]
         for name, preset in PRESETS.items()
         if preset.game == rules.game
     )
-    return ",".join(min(texts, key=len))
+    shortest = min(texts, key=len)
+    return ",".join(shortest)

@@ -47,19 +47,27 @@ def make_agent(name: PathLike, seed: int | None = None) -> Agent:
         return _FROZEN[NEWEST.get(text, text)](seed)
     if _is_import(name):
         return _import_agent(text, seed)
-    path = Path(text).expanduser()
-    if text and (path.exists() or path.suffix or len(path.parts) > 1 or text is not name):
+    if (path := checkpoint_path(name)) is not None:
         return Checkpoint.load(path).agent(text, seed)
     error = unknown("agent", text, agent_names())
     raise ValueError(f"{error}, or give a checkpoint's path or module:Class")
 
 
+def checkpoint_path(name: PathLike) -> Path | None:
+    """The path that `make_agent` takes `name` for, if it takes it for one."""
+    if not name or name in agent_names() or _is_import(name):
+        return None
+    path = Path(name).expanduser()
+    is_path = not isinstance(name, str) or path.exists() or path.suffix or len(path.parts) > 1
+    return path if is_path else None
+
+
 def stored_policy(name: str, rules: Rules) -> Checkpoint | None:
     """The checkpoint behind a name that `make_agent` accepts, if there is one."""
-    if name in agent_names():
-        shipped = isinstance(make_agent(name), ShippedPolicy)
-        return shipped_checkpoint(NEWEST.get(name, name), nearest_preset(rules)) if shipped else None
-    return None if _is_import(name) else Checkpoint.load(Path(name).expanduser())
+    if name in agent_names() and isinstance(make_agent(name), ShippedPolicy):
+        return shipped_checkpoint(NEWEST.get(name, name), nearest_preset(rules))
+    path = checkpoint_path(name)
+    return None if path is None else Checkpoint.load(path)
 
 
 def _is_import(name: PathLike) -> bool:

@@ -1,0 +1,3 @@
+"""The `manille` command."""
+
+__all__: list[str] = []

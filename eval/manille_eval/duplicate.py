@@ -2,6 +2,8 @@
 
 import multiprocessing
 import os
+import signal
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -121,7 +123,7 @@ def _mapper(workers: int) -> Iterator[Callable[..., Iterator[np.ndarray]]]:
     """A `map` that uses one core a worker."""
     if workers > 1:
         spawn = multiprocessing.get_context("spawn")  # numba's threads do not survive a fork
-        pool = ProcessPoolExecutor(workers, spawn, initializer=_use_one_core)
+        pool = ProcessPoolExecutor(workers, spawn, initializer=_start_worker)
         try:
             yield pool.map
         finally:
@@ -133,6 +135,12 @@ def _mapper(workers: int) -> Iterator[Callable[..., Iterator[np.ndarray]]]:
             yield map
         finally:
             numba.set_num_threads(threads)
+
+
+def _start_worker() -> None:
+    _use_one_core()
+    sys.stdout = sys.stderr  # what an agent prints must not get into the caller's output
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker with no traceback
 
 
 def _use_one_core() -> threadpool_limits:

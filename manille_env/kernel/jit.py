@@ -60,7 +60,7 @@ _lane_function: Callable[..., None]
 def _run_lanes(count: int, arguments: tuple[Any, ...]) -> None:
     for task in numba.prange((count + LANES_PER_TASK - 1) // LANES_PER_TASK):
         scratch = np.empty(VIEW_SIZE, np.int64)
-        first = np.int64(task) * LANES_PER_TASK
+        first = int(np.int64(task)) * LANES_PER_TASK  # prange counts in unsigned numbers
         for lane in range(first, min(first + LANES_PER_TASK, count)):
             _lane_function(lane, scratch, *arguments)  # noqa: F821
 

@@ -4,12 +4,11 @@ Both start with the same public words. A game goes on with the secrets, and a vi
 own. Saved batches hold these arrays, so a change here needs a new format and a migration.
 """
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
-Row: TypeAlias = NDArray[np.int64]
+Row: TypeAlias = NDArray[Any]  # int64 for games and views; outputs may be narrower
 
 # Public words. A set of cards is a mask with a bit a card; a set of seats has a bit a seat.
 RULES = 0  # the flags below

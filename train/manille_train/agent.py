@@ -44,7 +44,9 @@ def torch_agent(
     )
 
 
-def scores(network: Callable[[Tensor, Tensor], Tensor], observations: Tensor, masks: Tensor) -> Tensor:
+def scores(
+    network: Callable[[Tensor, Tensor], Tensor], observations: Tensor, masks: Tensor
+) -> Tensor:
     """Call a network: with float32 observations and bool masks, for float32 scores."""
     built_in = isinstance(network, SuitNetwork)  # it converts only the entries that it reads
     return network(observations if built_in else observations.float(), masks.bool()).float()

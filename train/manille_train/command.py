@@ -38,7 +38,9 @@ class Request:
         self._out = known.resume or known.out or self._written.get("out")
         self._saved = read_state(self._out)[0] if self.resume else {}
         written = self._written.pop("algorithm", None)
-        named = [n for n in (known.algorithm, written, self._saved.get("algorithm")) if n is not None]
+        named = [
+            n for n in (known.algorithm, written, self._saved.get("algorithm")) if n is not None
+        ]
         for name in named:
             check_choice("algorithm", name, ALGORITHMS)
         self.algorithms: list[str] = list(dict.fromkeys(named))

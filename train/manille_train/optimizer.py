@@ -20,7 +20,9 @@ class Optimizer:
 
     def __init__(self, network: nn.Module, kind: str, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._weights = [weight for weight in network.parameters() if weight.requires_grad]
+        self._weights: list[Tensor] = [
+            weight for weight in network.parameters() if weight.requires_grad
+        ]
         self._matrices: dict[str, list[Tensor]] = defaultdict(list)
         others = []
         for weight in self._weights:

@@ -148,7 +148,7 @@ def assess(
     if len(advantages) > 1:
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
     decided = (positions.observation, positions.mask, moves.action, moves.note)
-    choices = Choices(*(rows(part, moves.chosen) for part in decided), advantages)
+    choices = Choices._make([*(rows(part, moves.chosen) for part in decided), advantages])
     return choices, Targets(seen, (predictions + errors)[valued])
 
 

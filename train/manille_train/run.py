@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from manille_eval import evaluate
-from manille_train.agent import scores, playing, torch_agent
+from manille_train.agent import playing, scores, torch_agent
 from manille_train.cluster import Cluster, join_cluster
 from manille_train.display import Display
 from manille_train.folder import Keeper, RunFolder, Stateful, Tally
@@ -135,7 +135,9 @@ class Run:
             figures["decisions_per_second"] = decisions / max(seconds - tally.seconds, 1e-9)
             tally = Tally(tally.updates + 1, tally.decisions + decisions, seconds)
             stopped = asked > 0 or seconds >= piece_ends
-            marks = [int(share * settings.evaluations) for share in (progress, self._progress(tally))]
+            marks = [
+                int(share * settings.evaluations) for share in (progress, self._progress(tally))
+            ]
             if cluster.leads and marks[1] > marks[0]:
                 figures |= self._measure(settings.eval_deals)
             logs.add(tally._asdict() | figures)

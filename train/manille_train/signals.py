@@ -22,7 +22,7 @@ class StopRequest:
             signal.signal(number, handler)
 
     def pass_on(self) -> None:
-        """End the program as the signal meant to, so that a script does not go on to its next run."""
+        """End the program as the signal meant to, so that a script does not start its next run."""
         if self.signal == signal.SIGINT:
             raise KeyboardInterrupt
         if self.signal is not None:

@@ -9,7 +9,7 @@ from manille_agents.heuristics.counting import (
     opponents_may_hold,
 )
 from manille_agents.heuristics.expert_calls import answer, name_trump
-from manille_agents.heuristics.picking import CHEAPEST, RICHEST, STRONGEST, pick
+from manille_agents.heuristics.picking import CHEAPEST, STRONGEST, pick
 from manille_env.kernel import layout as at
 from manille_env.kernel.duties import partner_is_winning
 from manille_env.kernel.jit import routine
@@ -117,25 +117,26 @@ def best_card(view: Row, cards: int) -> int:
 def worth_keeping(view: Row, card: int) -> int:
     """The thousandths of a point that a card should swing later in the deal."""
     points, suit = card_points(view, card), suit_of(view, card)
-    ours = view[at.HAND] & suit_cards(view, suit)
     threats = size(above(view, card) & opponents_may_hold(view))
-    if suit == view[at.TRUMP]:
+    if suit == view[at.TRUMP]:  # any trump may take a trick, and a master will
         later = 4000 + 1000 * points if threats == 0 else 3000 + 400 * points
-    elif threats == 0:
-        later = (2 * chance_of_trick_later(view, card) - SURE) * points + 3 * chance_of_trick_later(view, card)
-    else:
-        guarded = size(ours) > threats
-        later = 200 * points if guarded and threats == 1 else -300 * points
+    elif threats == 0:  # its own points go either way; if it holds, it brings about 3 more
+        chance = chance_to_cash_later(view, suit)
+        later = (2 * chance - SURE) * points + 3 * chance
+    elif threats == 1 and size(view[at.HAND] & suit_cards(view, suit)) > 1:  # guarded
+        later = 200 * points
+    else:  # its points will more likely fall to the opponents
+        later = -300 * points
     return later + strength(view, card)
 
 
 @routine
-def chance_of_trick_later(view: Row, card: int) -> int:
-    """That a plain master will take a later trick."""
-    suit = suit_cards(view, suit_of(view, card))
+def chance_to_cash_later(view: Row, suit: int) -> int:
+    """That a plain master will take a later trick: the fewer cards left, the likelier a trump."""
     if opponents_may_hold(view) & trump_cards(view) == 0:
         return 800
-    left = size(may_hold(view, view[at.SEAT] ^ 1) & may_hold(view, view[at.SEAT] ^ 3) & suit)
-    if suit_of(view, card) == view[at.LED]:
+    either = may_hold(view, view[at.SEAT] ^ 1) & may_hold(view, view[at.SEAT] ^ 3)
+    left = size(either & suit_cards(view, suit))
+    if suit == view[at.LED]:
         left -= 3 - size(view[at.TRICK])
     return max(200, min(800, 150 * left))

@@ -1,0 +1,32 @@
+"""The `manille` command. Each subcommand is a module with a `run(arguments)`."""
+
+import importlib
+import importlib.metadata
+import sys
+from collections.abc import Sequence
+
+from manille_env.errors import check_choice
+from manille_eval.flags import run_command
+
+_COMMANDS = {
+    "train": "train a policy by self-play",
+    "eval": "compare two agents on duplicate deals",
+    "watch": "watch agents play a deal or a match",
+    "demo": "train for two minutes, then play the result against the heuristics",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    return run_command(lambda: _dispatch(*words))
+
+
+def _dispatch(command: str = "--help", *arguments: str) -> None:
+    if command in ("-h", "--help"):
+        print("usage: manille COMMAND [--help]\n")
+        print("\n".join(f"  {name:7}{purpose}" for name, purpose in _COMMANDS.items()))
+    elif command == "--version":
+        print("manille-env", importlib.metadata.version("manille-env"))
+    else:
+        check_choice("command", command, _COMMANDS)
+        importlib.import_module(f"manille_app.{command}_command").run(arguments)

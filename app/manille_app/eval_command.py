@@ -1,0 +1,69 @@
+"""`manille eval A B`."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.console import Console
+from rich.progress import Progress
+from tyro.conf import Positional
+
+from manille_app.rules_flag import choose_rules
+from manille_eval import evaluate
+from manille_eval.flags import parse_flags
+from manille_eval.report import print_results
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Compare two agents. Each deal is played twice, with the teams swapped."""
+
+    a: Positional[str]
+    """random, basic, expert, policy, a checkpoint, a run's folder, or module:Class."""
+    b: Positional[str]
+    """Its opponent."""
+    deals: int = 1000
+    """Distinct deals."""
+    seed: int = 0
+    """Decides the deals, and the agents' random choices."""
+    rules: str | None = None
+    """A preset and any changes: belgian,sweep_bonus=false. By default those of a checkpoint among
+    the agents, or else manille."""
+    calls: str | None = None
+    """An agent that names trump and joins for all four seats, to compare card play alone."""
+    partner: str | None = None
+    """A's partner, if not a second A."""
+    workers: int = 1
+    """Cores to use. The result does not depend on it."""
+    json: bool = False
+    """Print JSON instead of a table."""
+
+
+def run(arguments: Sequence[str]) -> None:
+    flags = parse_flags(Flags, arguments, "manille eval")
+    errors = Console(stderr=True)
+    bar = Progress(console=errors, transient=True, redirect_stdout=False)
+    task = bar.add_task("playing", total=flags.deals)
+    with bar if errors.is_terminal else contextlib.nullcontext(), _chatter_to_stderr():
+        result = evaluate(
+            flags.a,
+            flags.b,
+            rules=choose_rules(flags.rules, flags.a, flags.b),
+            deals=flags.deals,
+            seed=flags.seed,
+            calls=flags.calls,
+            partner=flags.partner,
+            workers=flags.workers,
+            progress=lambda done: bar.update(task, completed=done),
+        )
+    if flags.json:
+        print(json.dumps(result.to_json(), indent=2))
+    else:
+        print_results([result])
+
+
+def _chatter_to_stderr() -> contextlib.AbstractContextManager[object]:
+    """What a user's agent prints must not get into the JSON."""
+    return contextlib.redirect_stdout(sys.stderr)

@@ -1,0 +1,117 @@
+"""The `manille` command, as users type it."""
+
+import json
+import re
+import shlex
+
+import pytest
+import torch
+
+from manille_app.cli import main
+from manille_env import Game
+from manille_eval import evaluate
+from scenes import names, python
+from small_runs import FLAGS
+
+
+@pytest.fixture
+def manille(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        assert main(shlex.split(line)) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def test_eval_as_json_and_as_a_table(manille):
+    stored = json.loads(manille("eval expert basic --deals 40 --seed 3 --json").out)
+    result = evaluate("expert", "basic", deals=40, seed=3)
+    assert (stored["margin"], stored["ci95"]) == (result.margin, list(result.ci95))
+    assert (stored["card_margin"], stored["deals"], stored["a"]) == (
+        result.card_margin,
+        40,
+        "expert-v1",
+    )
+    table = manille("eval expert basic --deals 40 --seed 3").out
+    assert "{:+.2f} to {:+.2f}".format(*result.ci95) in table
+
+
+def test_json_stays_clean_when_an_agent_prints(manille):
+    shown = manille("eval users_agents:Chatty basic --deals 2 --json")
+    assert (json.loads(shown.out)["deals"], "thinking" in shown.err) == (2, True)
+
+
+@pytest.mark.parametrize("algorithm", ["", "dmc"])
+def test_train_then_resume_then_eval(manille, algorithm):
+    first = manille(
+        f"train {algorithm} --rules macau --out run --stop-after 1e-9 {' '.join(FLAGS)}"
+    )
+    assert "from 25%: manille train --resume run" in first.err
+    assert "after 2,304 decisions" in manille("train --resume run").err
+    assert json.loads(manille("eval run expert --deals 4 --json").out)["rules"]["game"] == "macau"
+
+
+def test_demo(manille):
+    shown = manille("demo --minutes 0.001 --deals 10").out
+    assert all(re.search(rf"{name}-v1 .* to ", shown) for name in ("random", "basic", "expert"))
+
+
+def test_watching_a_match_and_watching_one_seat(manille):
+    assert manille("watch --match --seed 1").out.rstrip().endswith("win the match")
+    opening, moves = manille("watch --seed 1 --seat 2").out.split("first)", 1)
+    assert re.findall(r"\b(?:10|[7-9JQKA])[CDHS]\b", opening) == names(Game(seed=1).hands[2])
+    assert set(re.findall(r"seat (\d)  \S+ +\w", moves)) == {"2"}
+
+
+@pytest.mark.parametrize("command", ["train", "train dmc", "eval", "watch", "demo"])
+def test_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([*command.split(), "--help"])
+    assert "usage:" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("evl", "did you mean 'eval'"),
+        ("eval expert", "required|Missing"),
+        ("eval expert wizard", "unknown agent 'wizard'.*random, basic"),
+        ("eval expert basic --deals 0", "deals must be"),
+        ("eval expert basic --deals many", "--deals.*many"),
+        ("eval expert basic --rules french", "manille, belgian, macau"),
+        ("eval expert missing.safetensors", "no checkpoint at missing"),
+        ("eval users_agents:Cheating basic", r"seat \d cannot play join"),
+        ("watch --seat 7", "from 0 to 3"),
+        ("train --minuets 2", "did you mean '--minutes'"),
+        ("train --minutes -1", "minutes must be above 0"),
+        ("train dqn", "choose from ppo, dmc"),
+        ("train --config none.toml", "no settings file"),
+        ("train --resume", "name the run's folder"),
+        ("train --opponents exprt", "did you mean 'expert'"),
+        pytest.param(
+            "train --device cuda",
+            "no GPU",
+            marks=pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU"),
+        ),
+    ],
+)
+def test_bad_input_gets_one_line(manille, line, words, tmp_path):
+    shown = manille(line, status=1)
+    assert (shown.out, len(shown.err.splitlines())) == ("", 1)
+    assert re.search(words, shown.err)
+    assert not list(tmp_path.iterdir())
+
+
+def test_everything_but_training_works_without_torch():
+    script = """
+import sys
+sys.modules["torch"] = None
+from manille_app.cli import main
+assert main(["eval", "policy", "expert", "--deals", "2"]) == 0
+assert main(["train"]) == 1
+"""
+    assert re.fullmatch(
+        r'error: torch is not installed.*"\.\[train\]".*\n', python("-c", script).stderr
+    )

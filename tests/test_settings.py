@@ -1,0 +1,75 @@
+"""Settings from flags and from TOML files."""
+
+import pytest
+
+from manille_env import Rules
+from manille_train import dmc, ppo
+from manille_train.command import Request
+from scenes import ROOT
+
+TEXT = "# café\nminutes = 5\nlearning-rate = 1e-3\nopponents = { self = 3, expert = 1 }\n"
+
+
+def settings_from(*arguments):
+    request = Request(list(map(str, arguments)))
+    trainer = dmc if "dmc" in request.algorithms else ppo
+    return request.settings(trainer.Settings, "manille train")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_file_as_any_editor_saves_it(encoding, newline, tmp_path):
+    (tmp_path / "run.toml").write_text(TEXT, encoding, newline=newline)
+    expected = ppo.Settings(minutes=5, learning_rate=1e-3, opponents="self=3,expert=1")
+    assert settings_from("--config", tmp_path / "run.toml") == expected
+
+
+def test_flags_override_a_file_even_with_another_kind_of_budget(tmp_path):
+    (tmp_path / "run.toml").write_text(TEXT, "utf-8")
+    found = settings_from("--config", tmp_path / "run.toml", "--decisions=9", "--seed", 4)
+    assert (found.minutes, found.decisions, found.seed, found.learning_rate) == (None, 9, 4, 1e-3)
+
+
+def test_the_projects_configs_are_valid():
+    paths = list((ROOT / "train" / "configs").glob("*.toml"))
+    assert {settings_from("--config", path).rules for path in paths} >= {
+        "manille",
+        "belgian",
+        "macau",
+    }
+
+
+def test_rules_may_be_given_as_an_object():
+    rules = Rules.preset("belgian", target=61, redouble=False)
+    assert ppo.Settings(rules=rules).table.rules == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (
+            "lerning_rate = 1",
+            "run.toml: unknown setting 'lerning_rate' .did you mean 'learning_rate'",
+        ),
+        ("epsilon = 0.1", "unknown setting 'epsilon'"),
+        ('games = "many"', "games must be a whole number, not 'many'"),
+        ("games = 1.5", "games must be a whole number"),
+        ("games = true", "games must be a whole number"),
+        ("games = 0", "games must be above 0"),
+        ("minutes = nan", "minutes must be above 0"),
+        ("gae_lambda = 2", "from 0 to 1"),
+        ("minutes = 1\ndecisions = 5", "one budget"),
+        ('opponents = "self=lots"', "must look like self=3,expert=1"),
+        ('partners = "self=0"', "needs a weight above 0"),
+        ('rules = "belgian,redouble"', "must look like belgian,target=61"),
+        ('algorithm = "dqn"', "choose from ppo, dmc"),
+        ("minutes = 1,5", "not valid TOML.*line 1"),
+        (r'out = "C:\Users\run"', "Windows path"),
+        (r'out = "runs\new"', "Windows path"),
+        ("save_every = 1\nsave-every = 2", "sets save_every twice"),
+    ],
+)
+def test_a_bad_file_names_the_problem(text, words, tmp_path):
+    (tmp_path / "run.toml").write_text(text)
+    with pytest.raises(ValueError, match=words):
+        settings_from("--config", tmp_path / "run.toml")

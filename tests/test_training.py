@@ -1,0 +1,186 @@
+"""The trainers: that they learn, from the right numbers, in every mode."""
+
+import csv
+from dataclasses import replace
+
+import pytest
+import torch
+from torch import nn
+
+from manille_agents import make_agent
+from manille_env import Encoding, Game
+from manille_eval import evaluate
+from manille_train import dmc, ppo, torch_agent
+from manille_train.company import LEARNER
+from manille_train.networks import SuitCritic
+from manille_train.run import open_run
+from manille_train.selfplay import Move, Position
+from small_runs import small, weights
+
+trainers = pytest.mark.parametrize("trainer", [ppo, dmc], ids=["ppo", "dmc"])
+
+
+@trainers
+def test_it_learns(trainer, tmp_path):
+    settings = small(trainer, tmp_path, games=256, width=32, minibatches=8, decisions=400_000)
+    assert evaluate(trainer.train(settings), "random", deals=1000).ci95[0] > 8
+
+
+@trainers
+@pytest.mark.parametrize("observation", ["basic", "full"])
+@pytest.mark.parametrize("mode", ["deal points", "deal tricks", "match points", "match win"])
+def test_every_mode_trains_a_player(trainer, preset, observation, mode, tmp_path):
+    episode, reward = mode.split()
+    options = {"rules": f"{preset},target=20", "episode": episode, "reward": reward}
+    folder = trainer.train(small(trainer, tmp_path, observation=observation, **options))
+    view = Game(preset, seed=0).view()
+    assert make_agent(folder).act(view) in view.legal_actions
+    assert weights(folder)["suit_out.bias"].any()  # it starts at zero
+
+
+@trainers
+def test_the_same_seed_gives_the_same_run_and_leaves_torch_as_it_was(trainer, tmp_path):
+    before = torch.get_rng_state(), torch.get_num_threads()
+    files = [
+        (trainer.train(small(trainer, tmp_path / name, seed=seed)) / "policy.safetensors")
+        for name, seed in (("a", 1), ("b", 1), ("c", 2))
+    ]
+    first, same, other = (weights(file)["suit_in.weight"].tobytes() for file in files)
+    assert first == same != other
+    assert torch.equal(torch.get_rng_state(), before[0])
+    assert torch.get_num_threads() == before[1]
+
+
+def test_ppo_scores_its_own_moves_alike_and_skips_forced_ones(tmp_path):
+    settings = small(ppo, tmp_path)
+    with open_run(settings, None, resume=False) as run, torch.no_grad():
+        nn.init.normal_(run.network.suit_out.weight)
+        positions, moves = run.games.play(lambda *seen: ppo.sample(run.network, *seen))
+        critic = SuitCritic(Encoding.of("state"), 8, 1)
+        choices, _ = ppo.assess(settings, critic, positions, moves, run.games.position())
+        again = ppo.log_policy(run.network, choices.observation, choices.mask)
+        ratio = (again.gather(1, choices.action[:, None])[:, 0] - choices.log_probability).exp()
+        assert torch.allclose(ratio, torch.ones(()), atol=1e-5)
+        assert len(ratio) == (positions.mask.sum(2) > 1).sum() < moves.action.numel()
+
+
+def test_no_nan_with_one_legal_action_or_none(tmp_path):
+    settings, masks = small(ppo, tmp_path), torch.zeros(2, 39, dtype=torch.bool)
+    masks[0, 5] = True
+    with open_run(settings, None, resume=False) as run:
+        seen = torch.zeros(2, 512, dtype=torch.int8), masks
+        actions, before = ppo.sample(run.network, *seen)
+        choices = ppo.Choices(*seen, actions, before.detach(), torch.ones(2))
+        ppo.actor_loss(run, settings, choices, 0.1).backward()
+    assert actions[0] == 5
+    assert all(weight.grad.isfinite().all() for weight in run.network.parameters())
+
+
+def one_lane(**columns):
+    """A rollout of one game, from a list of values for each field."""
+    steps = len(columns["side"])
+    given = {name: torch.tensor(values)[:, None] for name, values in columns.items()}
+    rest = {name: torch.zeros(steps, 1, 1) for name in ("observation", "mask", "state")}
+    rest |= {name: torch.zeros(steps, 1) for name in ("banked", "action", "note")}
+    fields = rest | {"unit": torch.ones(steps, 1)} | given
+    return tuple(kind(*(fields[name] for name in kind._fields)) for kind in (Position, Move))
+
+
+def test_ppos_returns_flip_by_team_pass_over_forced_moves_and_stop_at_a_deals_end(tmp_path):
+    positions, moves = one_lane(
+        side=[1.0, -1.0, -1.0, 1.0],
+        state=[[2.0], [50.0], [-4.0], [0.0]],  # this critic predicts its input
+        chosen=[True, False, True, True],
+        reward=[0.0, 0.0, 10.0, 0.0],
+        last=[False, False, True, False],
+    )
+    final = Position(*(part[0] for part in positions))
+    settings = small(ppo, tmp_path, gae_lambda=0.5)
+    _, targets = ppo.assess(settings, nn.Identity(), positions, moves, final)
+    assert targets.value.tolist() == [(4 + 10) / 2, -10, 2]
+
+
+def test_dmc_holds_a_decision_until_its_deal_ends():
+    waiting = dmc.Waiting()
+    opening = {"side": [1.0, -1.0], "chosen": [True, True], "unit": [2.0, 2.0], "banked": [0, 3.0]}
+    assert not len(waiting.settle(*one_lane(**opening, reward=[0, 1.0], last=[False] * 2)).value)
+    ending = one_lane(side=[1.0, 1.0], chosen=[True] * 2, reward=[8.0, 5.0], last=[True, False])
+    assert waiting.settle(*ending).value.tolist() == [9 / 2, (-9 - 3) / 2, 8]
+
+
+def test_the_mix_seats_who_it_says(tmp_path):
+    mix = {"opponents": "expert=3,self=1", "partners": "basic"}
+    with open_run(small(ppo, tmp_path, games=2000, **mix), None, resume=False) as run:
+        seated = run.games.company.state_dict()["seated"]
+        basic, expert = 1, 2
+        assert ((seated == basic).sum(1) == 1).all()
+        assert (seated.roll(2, 1)[seated == basic] == LEARNER).all()
+        assert 0.72 < (seated == expert).any(1).float().mean() < 0.78
+
+        before = run.games.env.views()
+        _, moves = run.games.play(lambda _, masks: (masks.byte().argmax(1), torch.tensor(0.0)))
+    movers = seated.gather(1, torch.tensor([[view.seat] for view in before]))[:, 0]
+    assert torch.equal(moves.chosen[0], movers == LEARNER)
+    for number, name in ((basic, "basic"), (expert, "expert")):
+        expected = torch.from_numpy(make_agent(name).act_batch(before))
+        assert torch.equal(moves.action[0, movers == number], expected[movers == number])
+
+
+@trainers
+def test_any_player_can_keep_it_company(trainer, tmp_path):
+    frozen = trainer.train(small(trainer, tmp_path / "frozen", observation="basic"))
+    others = f"past,random,policy,{frozen},users_agents:Lowest,users_agents:LowestInBatches"
+    mixed = trainer.train(small(trainer, tmp_path / "mixed", opponents=others, partners=others))
+    assert weights(mixed)["suit_out.bias"].any()
+    with pytest.raises(ValueError, match="for another game"):
+        trainer.train(small(trainer, tmp_path / "no", rules="macau", opponents=str(frozen)))
+    assert not (tmp_path / "no").exists()
+
+
+class Mine(nn.Module):
+    def __init__(self, outputs=39):
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(512, 32), nn.Dropout(0.1), nn.Linear(32, outputs))
+
+    def forward(self, observations, masks):
+        assert (observations.dtype, masks.dtype) == (torch.float32, torch.bool)
+        return self.layers(observations)
+
+
+@trainers
+def test_a_researchers_own_network(trainer, tmp_path):
+    network = Mine()
+    start = network.layers[0].weight.clone()
+    folder = trainer.train(small(trainer, tmp_path / "mine"), network)
+    assert not torch.equal(start, network.layers[0].weight)
+    view = Game(seed=0).view()
+    loaded = torch_agent(Mine(), checkpoint=folder)
+    assert loaded.logits(view).tolist() == torch_agent(network).logits(view).tolist()
+    with pytest.raises(ValueError, match=r"one number an action, shape \(16, 39\)"):
+        trainer.train(small(trainer, tmp_path / "wrong"), Mine(outputs=32))
+
+
+@pytest.mark.parametrize(("sees_all", "size"), [(True, 616), (False, 512)])
+def test_only_the_critic_may_see_all_hands(sees_all, size, tmp_path):
+    critic = nn.Linear(size, 1)  # Mine takes 512 entries, and would fail on a state
+    start = critic.weight.clone()
+    ppo.train(small(ppo, tmp_path, critic_sees_all=sees_all), Mine(), critic)
+    assert not torch.equal(start, critic.weight)
+
+
+def test_what_a_run_shows_and_writes(tmp_path, capsys):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    settings = replace(small(ppo, tmp_path), evaluations=2, eval_deals=20, quiet=False)
+    folder = ppo.train(settings)
+    rows = list(csv.DictReader((folder / "log.csv").read_text().splitlines()))
+    assert [bool(row["margin"]) for row in rows] == [False, True, False, True]
+    for name in ("learning_rate", "entropy_bonus"):
+        schedule = [float(row[name]) for row in rows]
+        assert schedule == sorted(set(schedule), reverse=True)
+    logged = EventAccumulator(str(folder)).Reload().Scalars("margin")
+    assert logged[-1].value == pytest.approx(float(rows[-1]["margin"]))
+    assert (folder / "curve.png").read_bytes().startswith(b"\x89PNG")
+    shown = capsys.readouterr().err
+    assert "decisions/s" in shown
+    assert f"{float(rows[-1]['margin']):+.1f} ±" in shown
