@@ -68,7 +68,8 @@ def test_basic_calls_as_described():
     for seed in range(2000):
         game = Game(seed=seed)
         for _ in range(2):
-            assert (call := actions[agent.act(game.view())]) == classic_move(game.view())
+            call = actions[agent.act(game.view())]
+            assert call == classic_move(game.view())
             calls[call] += 1
             game.step("clubs" if game.phase == "trump" else "pass")
     assert len(calls) == 7
@@ -148,7 +149,7 @@ def test_an_agent_refuses_what_it_cannot_act_on(name):
 def test_names():
     assert {"expert", "expert-v1", "policy-v1"} <= set(agent_names())
     assert type(make_agent("expert")) is type(make_agent("expert-v1"))
-    with pytest.raises(ValueError, match="did you mean 'expert'.*random, basic"):
+    with pytest.raises(ValueError, match=r"did you mean 'expert'.*random, basic"):
         make_agent("exprt")
     with pytest.raises(FileNotFoundError, match="no checkpoint at"):
         make_agent("runs/nowhere")

@@ -73,7 +73,7 @@ class SuitNetwork(_Trunk):
     def __init__(
         self,
         encoding: Encoding,
-        width: int = 96,
+        width: int = 64,
         blocks: int = 2,
         reads: tuple[str, ...] | None = None,
     ) -> None:

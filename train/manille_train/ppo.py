@@ -32,15 +32,15 @@ class Settings(CommonSettings):
     """For each decision: 0 trusts the critic alone, and 1 the final result alone."""
     epochs: int = 1
     """Passes over each rollout."""
-    entropy: float = 0.04
+    entropy: float = 0.08
     """The entropy bonus at the start; it falls in a line to final_entropy."""
-    final_entropy: float = 0.005
+    final_entropy: float = 0.01
     """At the end."""
     call_entropy: float = 3.0
     """How many times larger the bonus is for trump and joins, so that they settle last."""
     critic_sees_all: bool = True
     """Give the critic all four hands, and not just the actor's observation."""
-    critic_width: int = 64
+    critic_width: int = 48
     """The built-in critic's units a suit."""
     critic_blocks: int = 2
     """Its residual blocks."""

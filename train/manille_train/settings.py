@@ -51,7 +51,7 @@ class CommonSettings:
     snapshot_every: int = 20
     """Updates between those snapshots."""
 
-    width: int = 96
+    width: int = 64
     """The built-in network's units a suit."""
     blocks: int = 2
     """Its residual blocks."""
@@ -63,9 +63,9 @@ class CommonSettings:
     """Gradient steps an update."""
     optimizer: str = "muon"
     """muon or adam."""
-    learning_rate: float = 2e-3
+    learning_rate: float = 8e-3
     """At the start; it falls in a line to final_learning_rate."""
-    final_learning_rate: float = 2e-5
+    final_learning_rate: float = 5e-5
     """At the end."""
 
     device: str = "cpu"

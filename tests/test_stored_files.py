@@ -1,0 +1,32 @@
+"""Files as earlier releases wrote them. They are never written again: a new version adds more."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from manille_agents import make_agent
+from manille_app.cli import main
+from manille_env import BatchEnv, Game, Rules
+from manille_train.folder import read_state
+
+STORED = Path(__file__).with_name("stored")
+
+
+def test_a_saved_batch():
+    batch, step = BatchEnv.load(STORED / "batch-v1.safetensors")
+    rules = Rules.preset("belgian", target=61)
+    game = Game(rules, seed=0, shuffle="hindu")
+    for _ in range(10):
+        game.step(game.legal_actions[0])
+    assert (len(batch), batch.game(0).hands, batch.views()[0]) == (2, game.hands, game.view())
+    assert step.observation[0].tolist() == game.view().observe()[0].tolist()
+
+
+@pytest.mark.parametrize("run", ["ppo-v1", "dmc-v1"])
+def test_a_run_plays_and_resumes(run, tmp_path):
+    folder = shutil.copytree(STORED / run, tmp_path / run)
+    assert make_agent(folder).act(Game(seed=0).view()) in range(32, 37)
+    assert read_state(folder)[0]["tally"]["updates"] == 1
+    assert main(["train", "--resume", str(folder)]) == 0
+    assert read_state(folder)[0]["tally"]["updates"] == 2
