@@ -34,7 +34,8 @@ batch = BatchEnv(1_000_000)
 step = batch.reset(seed=0)
 for _ in range(40):
     step = batch.step(batch.random_actions())
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print(peak if sys.platform == "darwin" else 1024 * peak)
 """
 
 

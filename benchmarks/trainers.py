@@ -1,4 +1,4 @@
-"""PPO beside Deep Monte Carlo, with default settings and equal time: python benchmarks/trainers.py"""
+"""PPO beside Deep Monte Carlo, at their defaults, for equal time: python benchmarks/trainers.py"""
 
 import statistics
 from pathlib import Path

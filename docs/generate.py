@@ -10,8 +10,9 @@ PAGE = """\
 
 <!-- Made by docs/generate.py. Edit that file, or manille_env/encodings.py. -->
 
-An observation is a flat int8 array. This is version {version} of each encoding; a checkpoint records the
-version that it was trained on. `Encoding.of("full", "manille").slices["hand"]` gives a slice by name.
+An observation is a flat int8 array. This is version {version} of each encoding; a checkpoint
+records the version that it was trained on. `Encoding.of("full", "manille").slices["hand"]` gives a
+slice by name.
 
 - **Seats are relative.** A group of four runs: the seat itself, the next to play, its partner, the
   previous. A group of three leaves out the seat itself. A pair is our team, then theirs.

@@ -1,24 +1,22 @@
 """Thousands of games a call, on numba's threads or on a GPU."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from manille_env.cards import parse_deck
 from manille_env.devices import Array, find_device
 from manille_env.encoders import CheckedEncoder, Encoder
 from manille_env.encodings import Encoding
-from manille_env.errors import as_integer, check_integer
+from manille_env.errors import check_integer
 from manille_env.game import Cards, Game, void_deal
 from manille_env.kernel import episode, lanes
 from manille_env.kernel import layout as at
+from manille_env.lane_inputs import read_actions, read_dealers, read_decks, read_games
 from manille_env.options import Contract, Options, as_contract, stream_keys
-from manille_env.position import check_seat
 from manille_env.refusals import refusal
 from manille_env.rules import Rules, as_rules, blank_game
-from manille_env.rules_text import describe_rules
 from manille_env.step import DealResults, Step
 from manille_env.storage import Format, PathLike
 from manille_env.view import Views
@@ -101,7 +99,7 @@ class BatchEnv:
         if games is not None:
             if decks is not None or dealers is not None:
                 raise ValueError("give games, or decks and dealers, not both")
-            rows = device.from_numpy(self._stack_games(games))
+            rows = device.from_numpy(read_games(games, count, self.rules))
             if same_table:
                 rows[:, at.KEY : at.DEALS] = self._games[:, at.KEY : at.DEALS]
         else:
@@ -113,16 +111,17 @@ class BatchEnv:
             game_key, action_key = stream_keys(seed)
             device.run(lanes.seed, count, rows, game_key)
         if games is None:
-            device.run(lanes.reset, count, rows, self._options, same_table, self._dealers(dealers))
+            seats = device.tensor(read_dealers(dealers, count))
+            device.run(lanes.reset, count, rows, self._options, same_table, seats)
         if decks is not None:
-            self._deal_decks(rows, decks)
+            self._deal_decks(rows, read_decks(decks, count, self.rules))
         self._rows, self._action_key = rows, action_key
         self._seeded |= seed is not None
         return self._show()
 
     def step(self, actions: Any) -> Step:
         """Take one action in every lane. If one is refused, no lane moves."""
-        numbers = self._read_actions(actions)
+        numbers = read_actions(actions, self.num_games, self._device)
         if self._settings.on_illegal == "raise":
             self._check(numbers, actions)
         rewards, results, seen = self._outputs()
@@ -194,8 +193,7 @@ class BatchEnv:
         if observation is None:
             raise ValueError(f"{path} was saved with a custom encoder: pass it as observation=")
         options, games = Options.from_json(header["options"]), arrays["games"]
-        settings = {field.name: getattr(options, field.name) for field in fields(options)}
-        batch = cls(len(games), observation=observation, device=device, **settings)
+        batch = cls(len(games), observation=observation, device=device, **vars(options))
         saved = Snapshot(options.rules, games, header["action_key"], header["seeded"])
         return batch, batch.restore(saved)
 
@@ -246,18 +244,6 @@ class BatchEnv:
             result=DealResults(results),
         )
 
-    def _read_actions(self, actions: Any) -> Array:
-        """The actions as int64, with -1 for whatever is not an integer."""
-        listed = isinstance(actions, list | tuple)
-        shape = (len(actions),) if listed else tuple(np.shape(actions))
-        if shape != (self.num_games,):
-            raise ValueError(f"expected one action a lane, shape ({self.num_games},), not {shape}")
-        numbers = self._device.integers(actions)
-        if numbers is None:
-            read = map(as_integer, actions if listed else actions.tolist())
-            numbers = self._device.tensor(np.array([n if n in range(40) else -1 for n in read]))
-        return numbers
-
     def _check(self, numbers: Array, given: Any) -> None:
         refused = self._device.empty((self.num_games,), "int8")
         self._run(lanes.check, numbers, refused)
@@ -266,44 +252,9 @@ class BatchEnv:
             value = given[lane].tolist() if hasattr(given[lane], "tolist") else given[lane]
             raise refusal(self.rules.game, self.game(lane).view()._row, value, f"lane {lane}: ")
 
-    def _one_a_lane(self, what: str, values: Any) -> None:
-        found = len(values) if hasattr(values, "__len__") else repr(values)
-        if found != self.num_games:
-            raise ValueError(f"expected {self.num_games} {what}, one a lane, not {found}")
-
-    def _stack_games(self, games: Sequence[Game]) -> np.ndarray:
-        self._one_a_lane("games", games)
-        for lane, game in enumerate(games):
-            if not isinstance(game, Game):
-                raise ValueError(f"lane {lane}: expected a Game, not {game!r}")
-            if game.rules != self.rules:
-                theirs, ours = describe_rules(game.rules), describe_rules(self.rules)
-                raise ValueError(f"lane {lane}: the game's rules are {theirs}, not {ours}")
-            if game.deal_over:
-                raise ValueError(f"lane {lane}: the game's deal is over")
-        rows = np.stack([game._row for game in games])
-        rows[:, at.DEALS] = 0
-        return rows
-
-    def _dealers(self, dealers: Any) -> Array:
-        seats = np.full(self.num_games, at.NONE)
-        if dealers is not None and np.ndim(dealers) == 0:
-            seats[:] = check_seat(dealers, "dealers")
-        elif dealers is not None:
-            self._one_a_lane("dealers", dealers)
-            seats[:] = [check_seat(seat, f"lane {n}: dealer") for n, seat in enumerate(dealers)]
-        return self._device.tensor(seats)
-
-    def _deal_decks(self, rows: Array, decks: Any) -> None:
-        self._one_a_lane("decks", decks)
+    def _deal_decks(self, rows: Array, decks: np.ndarray) -> None:
         device = self._device
-        cards = np.empty((self.num_games, self.rules.num_cards), np.int64)
-        for lane, deck in enumerate(decks):
-            try:
-                cards[lane] = parse_deck(self.rules.game, deck)
-            except ValueError as error:
-                raise ValueError(f"lane {lane}: {error}") from None
         void = device.empty((self.num_games,), "int64")
-        device.run(lanes.deal_decks, len(cards), rows, self._options, device.tensor(cards), void)
+        device.run(lanes.deal_decks, len(decks), rows, self._options, device.tensor(decks), void)
         if len(voided := np.flatnonzero(device.to_numpy(void) != at.NONE)):
             raise ValueError(f"lane {voided[0]}: {void_deal(int(void[voided[0]]))}")

@@ -97,10 +97,11 @@ class CudaDevice(Device):
             shared = tuple(a.numpy() if torch.is_tensor(a) else a for a in arguments)
             _compiled(kernel)[blocks, THREADS_PER_BLOCK](count, shared)
             return
-        with cuda.gpus[self.place.index], warnings.catch_warnings():
+        with torch.cuda.device(self.place), warnings.catch_warnings():
             warnings.filterwarnings("ignore", message=".*Grid size")  # a small batch is no fault
             # On torch's stream, our kernels and the network's run in order with no waiting.
-            stream = cuda.external_stream(torch.cuda.current_stream(self.place).cuda_stream)
+            handle = torch.cuda.current_stream().cuda_stream
+            stream = cuda.external_stream(handle) if handle else 0
             shared = tuple(
                 cuda.as_cuda_array(a, sync=False) if torch.is_tensor(a) else a for a in arguments
             )

@@ -85,7 +85,9 @@ def test_nothing_else_changes_basics_choice(preset):
 
 
 def test_the_heuristics_give_every_reason_in_words():
-    reasons = set()
+    five_trumps = Game(hands=[range(8 * seat, 8 * seat + 8) for seat in range(4)], dealer=0)
+    five_trumps.step("diamonds")
+    reasons = {make_agent("basic").explain(five_trumps.view())[1]}
     for name in ("basic", "expert"):
         agent = make_agent(name)
         assert isinstance(agent, ExplainingAgent)

@@ -107,7 +107,11 @@ def test_bad_input_gets_one_line(manille, line, words, tmp_path):
 def test_everything_but_training_works_without_torch():
     script = """
 import sys
-sys.modules["torch"] = None
+class NoTorch:
+    def find_spec(self, name, *_):
+        if name == "torch":
+            raise ModuleNotFoundError(name=name)
+sys.meta_path.insert(0, NoTorch())
 from manille_app.cli import main
 assert main(["eval", "policy", "expert", "--deals", "2"]) == 0
 assert main(["train"]) == 1

@@ -79,7 +79,7 @@ def test_compiled_code_notices_a_change_in_another_file(tmp_path):
     printed = []
     for answer in (1, 1, 22):
         (tmp_path / "callee.py").write_text(
-            f"from manille_env.kernel.jit import kernel\n@kernel\ndef answer():\n    return {answer}"
+            f"from manille_env.kernel.jit import kernel\n@kernel\ndef answer(): return {answer}"
         )
         printed.append(python(tmp_path / "caller.py").stdout.strip())
     assert printed == ["1 0", "1 1", "22 0"]

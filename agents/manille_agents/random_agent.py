@@ -13,14 +13,15 @@ class RandomAgent:
     """Any legal action, each as likely as the next."""
 
     def __init__(self, seed: int | None = None) -> None:
-        self._rng = np.random.default_rng(seed)
+        # NumPy keeps the raw stream the same in every version, which `Generator` does not promise.
+        self._bits = np.random.PCG64(seed)
 
     def act(self, view: View) -> int:
         check_turn(view)
         legal = view.legal_actions
-        return int(legal[self._rng.integers(len(legal))])
+        return int(legal[self._bits.random_raw() % len(legal)])
 
     def act_batch(self, views: Views) -> Array:
         check_turns(views)
-        key = int(self._rng.integers(2**62))
+        key = self._bits.random_raw() >> 2
         return views._choose(lanes.random_actions, at.LEGAL, key)

@@ -38,6 +38,10 @@ class Cluster:
     def sum_numbers(self, *numbers: float) -> list[float]:
         return self.total(torch.tensor(numbers, dtype=torch.float64, device=self.place)).tolist()
 
+    def wait(self) -> None:
+        if self.size > 1:
+            dist.barrier()
+
     def share(self, network: nn.Module) -> None:
         """Give every rank the leader's weights."""
         if self.size > 1:

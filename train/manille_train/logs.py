@@ -41,6 +41,7 @@ class Logs:
         self.history = history
         self._folder, self._leads = folder, leads
         self._board: Any = None
+        self._drawn = 0
         if leads:  # a missing library fails now, not after the training
             self._tensorboard = import_extra("torch.utils.tensorboard", "train")
             self._figures = import_extra("matplotlib.figure", "train")
@@ -72,11 +73,13 @@ class Logs:
         for row in self.history.rows:
             writer.writerow({n: int(x) if x % 1 == 0 else f"{x:.6g}" for n, x in row.items()})
         write_atomically(self._folder / "log.csv", text.getvalue().encode())
+        self._draw()
 
-    def draw(self) -> None:
+    def _draw(self) -> None:
         measured = [row for row in self.history.rows if "margin" in row]
-        if not self._leads or not measured:
+        if len(measured) == self._drawn:
             return
+        self._drawn = len(measured)
         decisions, margins, errors = (
             np.array([row[name] for row in measured])
             for name in ("decisions", "margin", "margin_error")

@@ -146,7 +146,6 @@ class Run:
                 self._save(tally, logs)
                 saved_at = seconds
 
-        logs.draw()
         self._display.finish(self.folder, self._progress(tally), tally.decisions, tally.seconds)
         request.pass_on()
 
@@ -183,6 +182,7 @@ class Run:
     def _save(self, tally: Tally, logs: Logs) -> None:
         self._files.save(self._keeper, self.network, tally, logs.history)
         logs.flush()
+        self._cluster.wait()  # no rank may go on to read the files before they are written
 
     def _check_network(self) -> None:
         position = self.games.position()
