@@ -63,6 +63,8 @@ def test_rules_may_be_given_as_an_object():
         ('partners = "self=0"', "needs a weight above 0"),
         ('rules = "belgian,redouble"', "must look like belgian,target=61"),
         ('algorithm = "dqn"', "choose from ppo, dmc"),
+        ("", "has no settings"),
+        ("minutes\u00a0= 1", "non-breaking space"),
         ("minutes = 1,5", "not valid TOML.*line 1"),
         (r'out = "C:\Users\run"', "Windows path"),
         (r'out = "runs\new"', "Windows path"),

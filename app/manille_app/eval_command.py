@@ -5,10 +5,11 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 from rich.console import Console
 from rich.progress import Progress
-from tyro.conf import Positional
+from tyro.conf import Positional, arg
 
 from manille_app.rules_flag import choose_rules
 from manille_eval import evaluate
@@ -20,17 +21,16 @@ from manille_eval.report import print_results
 class Flags:
     """Compare two agents. Each deal is played twice, with the teams swapped."""
 
-    a: Positional[str]
+    a: Annotated[Positional[str], arg(metavar="A")]
     """random, basic, expert, policy, a checkpoint, a run's folder, or module:Class."""
-    b: Positional[str]
+    b: Annotated[Positional[str], arg(metavar="B")]
     """Its opponent."""
     deals: int = 1000
     """Distinct deals."""
     seed: int = 0
     """Decides the deals, and the agents' random choices."""
     rules: str | None = None
-    """A preset and any changes: belgian,sweep_bonus=false. By default those of a checkpoint among
-    the agents, or else manille."""
+    """A preset and any changes: belgian,redouble=false. Else a checkpoint's, or manille."""
     calls: str | None = None
     """An agent that names trump and joins for all four seats, to compare card play alone."""
     partner: str | None = None

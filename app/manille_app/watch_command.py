@@ -6,8 +6,9 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
-from tyro.conf import Positional
+from tyro.conf import Positional, arg
 
 from manille_agents import Agent, ExplainingAgent, make_agent
 from manille_app.rules_flag import choose_rules
@@ -22,15 +23,14 @@ from manille_eval.flags import parse_flags
 class Flags:
     """Watch agents play, with the heuristics' reasons for their moves."""
 
-    a: Positional[str] = "expert"
+    a: Annotated[Positional[str], arg(metavar="A")] = "expert"
     """The agent in seats 0 and 2."""
-    b: Positional[str] = "basic"
+    b: Annotated[Positional[str], arg(metavar="B")] = "basic"
     """The agent in seats 1 and 3."""
     match: bool = False
     """Play a match, and not one deal."""
     rules: str | None = None
-    """A preset and any changes: belgian,target=61. By default those of a checkpoint among the
-    agents, or else manille."""
+    """A preset and any changes: belgian,target=61. Else a checkpoint's, or manille."""
     seed: int | None = None
     """By default, a new one."""
     seat: int | None = None

@@ -44,7 +44,7 @@ def parse_flags(
     complaint = io.StringIO()
     try:
         with contextlib.redirect_stderr(complaint):
-            return tyro.cli(kind, **options)
+            return tyro.cli(kind, config=(tyro.conf.DisallowNone,), **options)
     except SystemExit as stop:
         if not stop.code:
             raise

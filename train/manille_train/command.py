@@ -15,9 +15,7 @@ S = TypeVar("S", bound=CommonSettings)
 
 ALGORITHMS = ("ppo", "dmc")
 _HELP = """
-
 --config FILE reads settings from TOML; flags override it.
-
 --resume [FOLDER] goes on with a saved run, by default the one at --out."""
 
 

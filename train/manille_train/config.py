@@ -18,6 +18,8 @@ def read_config(path: PathLike) -> dict[str, Any]:
         table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"{path} is not valid TOML: {error}{_hint(text)}") from None
+    if not table:
+        raise ValueError(f"{path} has no settings in it")
     settings: dict[str, Any] = {}
     for key, value in table.items():
         name = key.replace("-", "_")
@@ -44,4 +46,6 @@ def _hint(text: str) -> str:
         return "; write a Windows path with / or between 'single quotes'"
     if any(quote in text for quote in "\u201c\u201d\u2018\u2019"):
         return "; use straight quotes, not curly ones"
-    return ""
+    if "\u00a0" in text:
+        return "; it has a non-breaking space, as text copied from a web page often does"
+    return "; remove the ``` lines" if "```" in text else ""
