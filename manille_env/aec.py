@@ -56,7 +56,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.rules = as_rules(self._game_name if rules is None else rules)
         if self.rules.game != self._game_name:
             raise ValueError(f"the {self.rules.name} rules need {self.rules.game}_v0.env")
-        self._options = Options(
+        settings = Options(
             rules=self.rules,
             episode=episode,
             shuffle=shuffle,
@@ -65,12 +65,13 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             on_illegal=on_illegal,
             max_deals=max_deals,
             contract=as_contract(contract),
-        ).for_kernel()
+        )
+        self._options = settings.for_kernel()
         if render_mode is not None:
             check_choice("render_mode", render_mode, RENDER_MODES)
         self.render_mode = render_mode
         self.render_seat = None if render_seat is None else check_seat(render_seat, "render_seat")
-        self._encoder = CheckedEncoder(observation, self.rules) if callable(observation) else None
+        self._encoder = CheckedEncoder(observation, settings) if callable(observation) else None
         name = "basic" if callable(observation) else observation
         self._encoding = Encoding.for_seat(name, self.rules)
         self._num_actions = self.rules.num_actions

@@ -69,7 +69,9 @@ class BatchEnv:
             max_deals=max_deals,
             contract=as_contract(contract),
         )
-        self._encoder = CheckedEncoder(observation, self.rules) if callable(observation) else None
+        self._encoder = (
+            CheckedEncoder(observation, self._settings) if callable(observation) else None
+        )
         name = "basic" if callable(observation) else observation
         self._encoding = Encoding.for_seat(name, self.rules)
         self._device = find_device(device)

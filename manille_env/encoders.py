@@ -8,7 +8,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from manille_env.game import Game
-from manille_env.rules import Rules
+from manille_env.options import Options
 from manille_env.view import View
 
 Encoder: TypeAlias = Callable[[View], ArrayLike]
@@ -17,17 +17,23 @@ Encoder: TypeAlias = Callable[[View], ArrayLike]
 class CheckedEncoder:
     """Holds an encoder to one space: its own `space` attribute, or that of its first output."""
 
-    def __init__(self, encoder: Encoder, rules: Rules) -> None:
+    def __init__(self, encoder: Encoder, options: Options) -> None:
         self.encoder = encoder
-        self.space: spaces.Box = getattr(encoder, "space", None) or _space_around(
-            np.asarray(encoder(Game(rules, seed=0).view()))
-        )
+        sample = Game(options.rules, seed=0, contract=options.contract).view()
+        declared = getattr(encoder, "space", None)
+        self.space: spaces.Box = declared or _space_around(np.asarray(encoder(sample)))
 
     def __call__(self, view: View) -> np.ndarray:
-        observation = np.array(self.encoder(view), self.space.dtype)
-        if observation.shape != self.space.shape:
+        given = np.asarray(self.encoder(view))
+        if given.shape != self.space.shape:
             raise ValueError(
-                f"the encoder must always return shape {self.space.shape}, not {observation.shape}"
+                f"the encoder must always return shape {self.space.shape}, not {given.shape}"
+            )
+        observation = given.astype(self.space.dtype)
+        if observation.dtype.kind != "f" and (observation != given).any():
+            raise ValueError(
+                f"the encoder's space holds {observation.dtype}, and {given} does not fit: "
+                "always return the same dtype, or give the encoder a `space`"
             )
         return observation
 

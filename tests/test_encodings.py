@@ -136,3 +136,16 @@ def test_an_encoder_must_keep_its_shape():
     env.step(32)
     with pytest.raises(ValueError, match=r"always return shape \(1,\)"):
         env.last()
+
+
+def test_an_encoders_fractions_are_not_cut_off():
+    env = make_env(observation=lambda view: [0.5 if view.history else 0])
+    env.reset(seed=0)
+    env.step(32)
+    with pytest.raises(ValueError, match=r"\[0.5\] does not fit"):
+        env.last()
+
+
+def test_with_a_fixed_contract_an_encoder_never_sees_the_calls_open():
+    batch = BatchEnv(1, observation=lambda view: [SUITS.index(view.trump)], contract="hearts")
+    assert batch.reset().observation.tolist() == [[2]]

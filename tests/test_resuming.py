@@ -48,6 +48,12 @@ def test_a_budget_in_minutes_ends_and_can_be_extended(tmp_path):
     assert updates(ppo.train(small(ppo, tmp_path), resume=True)) == 4
 
 
+def test_runs_started_in_the_same_second_get_their_own_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("time.strftime", lambda *_: "now")
+    assert [ppo.train(small(ppo, None)).name for _ in range(2)] == ["ppo-now", "ppo-now-2"]
+
+
 def test_a_folder_is_never_overwritten_or_resumed_as_another_run(tmp_path):
     settings = small(ppo, tmp_path)
     with pytest.raises(FileNotFoundError, match="no run to resume"):
@@ -59,6 +65,8 @@ def test_a_folder_is_never_overwritten_or_resumed_as_another_run(tmp_path):
         ppo.train(replace(settings, width=32), resume=True)
     with pytest.raises(ValueError, match="started with algorithm = 'ppo'"):
         dmc.train(small(dmc, tmp_path), resume=True)
+    with pytest.raises(ValueError, match="budget is for the whole run"):
+        ppo.train(replace(settings, decisions=100), resume=True)
     with pytest.raises(ValueError, match="of another shape"):
         ppo.train(settings, SuitNetwork(settings.encoding, 8), resume=True)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
@@ -104,6 +112,8 @@ def running(folder, *flags):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["ctrl-c", "sigterm"])
 def test_a_signal_saves_first(number, tmp_path):
     with running(tmp_path, "--save-every=1000") as process:
+        with pytest.raises(FileExistsError, match="another run is using"):
+            ppo.train(small(ppo, tmp_path), resume=True)
         process.send_signal(number)
         said = process.communicate(timeout=120)[1]
     assert process.returncode == 128 + number

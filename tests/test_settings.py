@@ -26,7 +26,7 @@ def test_a_file_as_any_editor_saves_it(encoding, newline, tmp_path):
 
 def test_flags_override_a_file_even_with_another_kind_of_budget(tmp_path):
     (tmp_path / "run.toml").write_text(TEXT, "utf-8")
-    found = settings_from("--config", tmp_path / "run.toml", "--decisions=9", "--seed", 4)
+    found = settings_from("--config", tmp_path / "run.toml", "--decisions=9e0", "--seed", 4)
     assert (found.minutes, found.decisions, found.seed, found.learning_rate) == (None, 9, 4, 1e-3)
 
 
@@ -63,6 +63,7 @@ def test_rules_may_be_given_as_an_object():
         ('partners = "self=0"', "needs a weight above 0"),
         ('rules = "belgian,redouble"', "must look like belgian,target=61"),
         ('algorithm = "dqn"', "choose from ppo, dmc"),
+        ("out = 5", "out must be text"),
         ("", "has no settings"),
         ("minutes\u00a0= 1", "non-breaking space"),
         ("minutes = 1,5", "not valid TOML.*line 1"),

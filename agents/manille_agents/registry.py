@@ -72,7 +72,7 @@ def stored_policy(name: str, rules: Rules) -> Checkpoint | None:
 
 def _is_import(name: PathLike) -> bool:
     """One letter before the colon is a Windows drive."""
-    looks_so = isinstance(name, str) and re.fullmatch(r"[\w.]{2,}:[\w.]+", name)
+    looks_so = isinstance(name, str) and re.fullmatch(r"\w[\w.]+:[\w.]+", name)
     return bool(looks_so) and not Path(name).exists()
 
 

@@ -26,14 +26,20 @@ class Request:
         parser = Parser()
         for flag in ("--config", "--out", "--algorithm"):
             parser.add_argument(flag)
+        for flag in ("--minutes", "--decisions"):
+            parser.add_argument(flag, type=float)
         parser.add_argument("--resume", nargs="?", const="")
         known, self._flags = parser.parse_known_args(arguments)
         self.resume = known.resume is not None
+        budget = {"minutes": known.minutes, "decisions": known.decisions}
+        self._budget = {name: value for name, value in budget.items() if value is not None}
         self._config = known.config
         self._written = read_config(known.config) if known.config else {}
         if known.resume and known.out and known.resume != known.out:
             raise ValueError("--resume goes on in the run's own folder: leave out --out")
         self._out = known.resume or known.out or self._written.get("out")
+        if not isinstance(self._out, str | None):
+            raise ValueError(f"{self._config}: out must be text, not {self._out!r}")
         self._saved = read_state(self._out)[0] if self.resume else {}
         written = self._written.pop("algorithm", None)
         named = [
@@ -52,11 +58,7 @@ class Request:
             base = base.updated(self._written)
         except ValueError as error:
             raise ValueError(f"{self._config}: {error}") from None
-        # Without its budget, the default lets a flag give one of either kind.
-        budget = {"minutes": base.minutes, "decisions": base.decisions}
-        if any(flag.partition("=")[0] in ("--minutes", "--decisions") for flag in self._flags):
-            budget = dict.fromkeys(budget)
-        defaults = asdict(base) | budget | {"out": self._out}
+        defaults = asdict(base.updated(self._budget)) | {"out": self._out}
         description = f"{kind.__doc__}{_HELP}"
         return parse_flags(kind, self._flags, program, description, defaults)
 

@@ -13,7 +13,7 @@ from manille_agents.checkpoint import Checkpoint
 from manille_agents.heuristics.agent import HeuristicAgent
 from manille_agents.random_agent import RandomAgent
 from manille_agents.registry import stored_policy
-from manille_env import BatchEnv, Game, Views
+from manille_env import BatchEnv, Views
 from manille_train.agent import best_legal, playing, scores
 from manille_train.networks import rebuild
 from manille_train.settings import CommonSettings, parse_mix
@@ -87,7 +87,7 @@ class Company:
             assert self._past is not None
             return partial(self._network_moves, self._past, self._settings.observation)
         agent = make_agent(name, self._settings.seed)
-        agent.act(Game(self._env.rules, seed=0).view())  # one for another game fails here
+        agent.act(self._env.game(0).view())  # one for another game fails here
         checkpoint: Checkpoint | None = stored_policy(name, self._env.rules)
         if checkpoint is not None:  # as a torch network, it stays on the device
             network = rebuild(checkpoint).to(self._place)

@@ -48,6 +48,8 @@ class Display:
         text = f"Saved {folder} after {decisions:,} decisions in {seconds / 60:.1f} minutes."
         if progress < 1:
             text += f" To go on from {progress:.0%}: manille train --resume {folder}"
+        else:
+            text += " The budget is spent."
         self._console.print(text, markup=False)
 
     def _stop(self) -> None:

@@ -1,11 +1,15 @@
 """A run's folder: the checkpoint that plays, and the state that resumes."""
 
-import itertools
+import math
+import os
 import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+import filelock
 import torch
 from torch import Tensor, nn
 
@@ -17,6 +21,7 @@ from manille_train.networks import SuitNetwork
 from manille_train.settings import CommonSettings
 
 STATE_FILE = "state.safetensors"
+_LOCK = ".lock"
 _FORMAT = Format("training state", version=1)
 
 
@@ -24,6 +29,12 @@ class Tally(NamedTuple):
     updates: int = 0
     decisions: int = 0
     seconds: float = 0.0
+
+    def share_of(self, settings: CommonSettings) -> float:
+        """How much of the budget this is, from 0 to 1."""
+        if settings.decisions is not None:
+            return min(1.0, self.decisions / settings.decisions)
+        return min(1.0, self.seconds / (60 * (settings.minutes or math.inf)))
 
 
 class Stateful(Protocol):
@@ -98,15 +109,29 @@ def read_state(folder: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
 
 class RunFolder:
     def __init__(self, settings: CommonSettings, cluster: Cluster, resume: bool) -> None:
+        """Check what can be checked. Nothing is written until `claim`."""
         self._settings, self._cluster = settings, cluster
-        self.path = Path(settings.out).expanduser() if settings.out else _new_path(settings)
+        stamp = f"{settings.algorithm}-{time.strftime('%Y%m%d-%H%M%S')}"
+        self.path = Path(settings.out).expanduser() if settings.out else Path("runs", stamp)
         self._saved = read_state(settings.out) if resume else None
         if self._saved is not None:
             self._check_same_run(self._saved[0])
-        elif cluster.sum_numbers(cluster.leads and _is_taken(self.path))[0]:
-            raise FileExistsError(
-                f"{self.path} already exists: go on with it with --resume, or choose another --out"
-            )
+        elif settings.out and cluster.sum_numbers(cluster.leads and _is_taken(self.path))[0]:
+            raise _taken(self.path)
+
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Make the folder, and keep other runs out of it. The lock ends with the process."""
+        with ExitStack() as stack:
+            if self._cluster.leads:
+                if not self._settings.out:
+                    self.path = _make_new(self.path)
+                stack.enter_context(_locked(self.path))
+                if self._saved is None and _is_taken(self.path):
+                    raise _taken(self.path)
+            name = torch.tensor(list(os.fsencode(self.path)), dtype=torch.uint8)
+            self.path = Path(os.fsdecode(bytes(self._cluster.gather({"": name})[0][""].tolist())))
+            yield
 
     @property
     def update(self) -> int:
@@ -152,6 +177,17 @@ class RunFolder:
                     f"{self.path} was started with {name} = {before[name]!r}, and cannot be "
                     f"resumed with {value!r}"
                 )
+        tally = Tally(**header["tally"])
+        same_budget = (before["minutes"], before["decisions"]) == (
+            settings.minutes,
+            settings.decisions,
+        )
+        if not same_budget and tally.share_of(settings) == 1:
+            raise ValueError(
+                f"{self.path} has had {tally.seconds / 60:.1f} minutes and {tally.decisions:,} "
+                "decisions already. The budget is for the whole run: give a larger one, and use "
+                "--stop-after for the length of one piece"
+            )
 
 
 def _to_numpy(tensors: dict[str, Tensor]) -> dict[str, Any]:
@@ -161,10 +197,30 @@ def _to_numpy(tensors: dict[str, Tensor]) -> dict[str, Any]:
 def _is_taken(path: Path) -> bool:
     if not path.is_dir():
         return path.exists()
-    return any(not entry.match(".*.partial") for entry in path.iterdir())
+    return any(entry.name != _LOCK and not entry.match(".*.partial") for entry in path.iterdir())
 
 
-def _new_path(settings: CommonSettings) -> Path:
-    stem = f"{settings.algorithm}-{time.strftime('%Y%m%d-%H%M%S')}"
-    paths = (Path("runs", stem + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
-    return next(path for path in paths if not path.exists())
+def _taken(path: Path) -> FileExistsError:
+    return FileExistsError(
+        f"{path} already exists: go on with it with --resume, or choose another --out"
+    )
+
+
+def _make_new(wanted: Path) -> Path:
+    path, attempt = wanted, 1
+    while True:
+        try:
+            path.mkdir(parents=True)
+        except FileExistsError:
+            attempt += 1
+            path = wanted.with_name(f"{wanted.name}-{attempt}")
+        else:
+            return path
+
+
+def _locked(path: Path) -> AbstractContextManager[object]:
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        return filelock.FileLock(path / _LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise FileExistsError(f"another run is using {path}") from None

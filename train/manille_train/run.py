@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -49,7 +50,14 @@ def open_run(settings: CommonSettings, network: nn.Module | None, resume: bool) 
         stack.callback(numba.set_num_threads, numba.get_num_threads())
         numba.set_num_threads(1)  # the games cost little, and two pools of threads would compete
         torch.set_num_threads(settings.threads or threads)
-        yield Run(settings, network, resume, cluster, stack)
+        try:
+            yield Run(settings, network, resume, cluster, stack)
+        except RuntimeError as error:  # torch has no class of its own for this on a CPU
+            if not isinstance(error, torch.OutOfMemoryError) and "can't allocate" not in str(error):
+                raise
+            raise MemoryError(
+                "out of memory: lower games or width, or raise minibatches"
+            ) from error
 
 
 class Run:
@@ -63,7 +71,6 @@ class Run:
     ) -> None:
         self._settings, self._cluster, self._stack = settings, cluster, stack
         self._files = RunFolder(settings, cluster, resume)
-        self.folder = self._files.path
         self._display = stack.enter_context(Display(settings, cluster.leads))
         seeds = np.random.SeedSequence(settings.seed, spawn_key=(cluster.rank, self._files.update))
         torch_seed, deal_seed = map(int, seeds.generate_state(2, np.uint64))
@@ -78,6 +85,10 @@ class Run:
         self._keeper.own |= {"games": self.games, "company": self.games.company}
         self._networks: list[nn.Module] = []
         self._recorded: dict[str, list[Tensor | float]] = defaultdict(list)
+
+    @property
+    def folder(self) -> Path:
+        return self._files.path
 
     def optimize(self, name: str, network: nn.Module) -> Optimizer:
         """An optimiser for `network`. Both are saved with the run."""
@@ -114,6 +125,7 @@ class Run:
     def updates(self) -> Iterator[Progress]:
         """Yield before each update, until the budget is spent or a stop is asked for."""
         settings, cluster = self._settings, self._cluster
+        self._stack.enter_context(self._files.claim())
         tally, history = self._files.restore(self._keeper)
         logs = self._stack.enter_context(Logs(self.folder, history, cluster.leads))
         if cluster.leads and settings.evaluations:
@@ -123,7 +135,7 @@ class Run:
         piece_ends = tally.seconds + 60 * (settings.stop_after or math.inf)
         saved_at, started, stopped = tally.seconds, time.monotonic() - tally.seconds, False
 
-        while (progress := self._progress(tally)) < 1 and not stopped:
+        while (progress := tally.share_of(settings)) < 1 and not stopped:
             self.games.company.before_update(tally.updates)
             yield Progress(progress)
             figures = self._finish_update(tally.updates + 1)
@@ -136,24 +148,22 @@ class Run:
             tally = Tally(tally.updates + 1, tally.decisions + decisions, seconds)
             stopped = asked > 0 or seconds >= piece_ends
             marks = [
-                int(share * settings.evaluations) for share in (progress, self._progress(tally))
+                int(share * settings.evaluations) for share in (progress, tally.share_of(settings))
             ]
             if cluster.leads and marks[1] > marks[0]:
                 figures |= self._measure(settings.eval_deals)
             logs.add(tally._asdict() | figures)
-            self._display.show(self._progress(tally), logs.history)
-            if stopped or self._progress(tally) == 1 or seconds - saved_at >= settings.save_every:
+            self._display.show(tally.share_of(settings), logs.history)
+            if (
+                stopped
+                or tally.share_of(settings) == 1
+                or seconds - saved_at >= settings.save_every
+            ):
                 self._save(tally, logs)
                 saved_at = seconds
 
-        self._display.finish(self.folder, self._progress(tally), tally.decisions, tally.seconds)
+        self._display.finish(self.folder, tally.share_of(settings), tally.decisions, tally.seconds)
         request.pass_on()
-
-    def _progress(self, tally: Tally) -> float:
-        minutes, decisions = self._settings.minutes, self._settings.decisions
-        if decisions is not None:
-            return min(1.0, tally.decisions / decisions)
-        return min(1.0, tally.seconds / (60 * (minutes or math.inf)))
 
     def _finish_update(self, update: int) -> dict[str, float]:
         figures = {name: float(sum(all_) / len(all_)) for name, all_ in self._recorded.items()}
