@@ -24,6 +24,8 @@ from manille_env.view import View
 
 AGENTS = tuple(f"player_{seat}" for seat in range(4))
 RENDER_MODES = ["ansi", "human", "rgb_array"]
+_NO_REWARDS = dict.fromkeys(AGENTS, 0.0)
+_INT8 = np.dtype(np.int8)
 _SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 
 
@@ -74,6 +76,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self._encoder = CheckedEncoder(observation, settings) if callable(observation) else None
         name = "basic" if callable(observation) else observation
         self._encoding = Encoding.for_seat(name, self.rules)
+        self._code = self._encoding.code
         self._num_actions = self.rules.num_actions
 
         self.possible_agents = list(AGENTS)
@@ -83,6 +86,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.state_space = _box(Encoding.of("state", self.rules))
         self._game: Game | None = None
         self._seeded = False
+        self._stepped = True  # since agent_iter last yielded
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -99,7 +103,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
 
     def view(self, agent: str) -> View:
         """What that agent's seat knows."""
-        return View(self.rules, self._view_row(agent))
+        return self.game.view(_seat_of(agent))
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode. Options: `deck` or `hands`, `dealer`, `first_asked`."""
@@ -112,11 +116,12 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         game._open_episode(same_table, *given)
         self._game = game
         self._seeded |= seed is not None
+        self._stepped = True
 
         self.agents = list(AGENTS)
         self.agent_selection = AGENTS[game.turn]
-        self.rewards = dict.fromkeys(AGENTS, 0.0)
-        self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
+        self.rewards = _NO_REWARDS.copy()
+        self._cumulative_rewards = _NO_REWARDS.copy()
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
         self._skip_agent_selection = None
@@ -130,18 +135,19 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         if not self.agents:
             raise RuntimeError("the episode is over: call reset()")
         agent = self.agent_selection
+        self._stepped = True
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
         number = as_integer(action)
         if number is None or not 0 <= number < self._num_actions:
             number = at.NONE
-        status, reward = single.advance(game._row, self._options, number)
+        status, reward, seat = single.advance(game._row, self._options, number)
         if status == kernel.REFUSED:
-            raise refusal(self.rules.game, self._view_row(agent), action)
+            raise refusal(self.rules.game, game.view()._row, action)
 
         self._cumulative_rewards[agent] = 0.0
-        self.rewards = dict.fromkeys(AGENTS, 0.0)
+        self.rewards = _NO_REWARDS.copy()
         if reward:
             self.rewards.update(zip(AGENTS, (float(reward), float(-reward)) * 2, strict=True))
             self._accumulate_rewards()
@@ -149,27 +155,35 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self.render()
         if status != kernel.GOING:
             self._end_deal(status)
+            seat = game.turn
         self._fresh_infos()
-        self.agent_selection = AGENTS[game._row[at.TURN]]
+        self.agent_selection = AGENTS[seat]
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        view = self._view_row(agent)
-        observation = np.empty(self._encoding.size, np.int8)
-        mask = np.empty(self._num_actions, np.int8)
-        single.observe_view(view, self._encoding.code, observation, mask)
+        observation: np.ndarray = np.empty(self._encoding.size, _INT8)
+        mask = np.empty(self._num_actions, _INT8)
+        single.observe_seat(self.game._row, _seat_of(agent), self._code, observation, mask)
         if self._encoder is not None:
-            observation = self._encoder(View(self.rules, view))
+            observation = self._encoder(self.view(agent))
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, int]]:
         if not self.agents:
             raise RuntimeError("no agent is to move: call reset()")
-        return super().last(observe)
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """Yield the agent to move until the episode is over. Call `step` once for each."""
         if self._game is None:
             raise RuntimeError("there is no game yet: call reset() first")
-        return super().agent_iter(max_iter)
+        return self._agents_in_turn(max_iter)
 
     def state(self) -> np.ndarray:
         """The `state` encoding, which shows all four hands: for critics, never players."""
@@ -194,12 +208,13 @@ class TableEnv(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """There is nothing to release."""
 
-    def _view_row(self, agent: str) -> at.Row:
-        if agent not in _SEATS:
-            raise unknown("agent", agent, AGENTS)
-        view = np.empty(at.VIEW_SIZE, np.int64)
-        single.fill_view(self.game._row, _SEATS[agent], view)
-        return view
+    def _agents_in_turn(self, most: int) -> Iterator[str]:
+        while self.agents and most > 0:
+            most -= 1
+            self._stepped = False
+            yield self.agent_selection
+            if not self._stepped and most > 0:  # or the loop would go round for ever
+                raise RuntimeError("each turn of an agent_iter() loop must call step() or reset()")
 
     def _end_deal(self, status: int) -> None:
         self._note_result()
@@ -229,14 +244,25 @@ class TableEnv(AECEnv):  # type: ignore[misc]
 
     def _fresh_infos(self) -> None:
         even, odd = self._team_infos
-        infos = even.copy(), odd.copy(), even.copy(), odd.copy()
-        self.infos = dict(zip(AGENTS, infos, strict=False))
+        self.infos = {
+            "player_0": even.copy(),
+            "player_1": odd.copy(),
+            "player_2": even.copy(),
+            "player_3": odd.copy(),
+        }
 
     def _new_observation_space(self) -> spaces.Dict:
         return spaces.Dict(
             observation=deepcopy(self._encoder.space) if self._encoder else _box(self._encoding),
             action_mask=spaces.Box(0, 1, (self._num_actions,), np.int8),
         )
+
+
+def _seat_of(agent: str) -> int:
+    try:
+        return _SEATS[agent]
+    except KeyError:
+        raise unknown("agent", agent, AGENTS) from None
 
 
 def _box(encoding: Encoding) -> spaces.Box:

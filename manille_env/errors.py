@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+_BOOLS = (bool, np.bool_)
+
 
 class ActionError(ValueError):
     """An action was refused. The game is as it was."""
@@ -41,7 +43,7 @@ def check_choice(what: str, value: object, choices: Iterable[str]) -> None:
 
 def as_integer(value: Any) -> int | None:
     """Read a Python or NumPy integer, or a 0-d array of one. Bools and floats give None."""
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, _BOOLS):
         return None
     try:
         return operator.index(value)

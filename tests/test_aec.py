@@ -218,6 +218,13 @@ def test_reset_works_with_dead_steps_pending_and_survives_a_bad_deck():
     assert pickle.dumps(env) == before
 
 
+def test_a_loop_that_forgets_to_step_does_not_hang():
+    env = make_env()
+    env.reset()
+    with pytest.raises(RuntimeError, match=r"must call step\(\)"):
+        list(env.agent_iter())
+
+
 @pytest.mark.parametrize("call", ["last", "state", "render", "agent_iter"])
 def test_calls_before_reset_say_so(call):
     with pytest.raises(RuntimeError, match=r"call reset\(\)"):

@@ -4,12 +4,14 @@ import numpy as np
 
 from manille_env.kernel import chance, episode, observe, sight
 from manille_env.kernel.jit import entry
-from manille_env.kernel.layout import VIEW_SIZE, Row
+from manille_env.kernel.layout import TURN, VIEW_SIZE, Row
 
 
 @entry
-def advance(game: Row, options: Row, action: int) -> tuple[int, int]:
-    return episode.advance(game, options, action)
+def advance(game: Row, options: Row, action: int) -> tuple[int, int, int]:
+    """What the action led to, team 0's reward, and the seat to move."""
+    status, reward = episode.advance(game, options, action)
+    return status, reward, game[TURN]
 
 
 @entry
@@ -39,6 +41,15 @@ def fill_view(game: Row, seat: int, view: Row) -> None:
 
 @entry
 def observe_view(view: Row, encoding: int, observation: Row, mask: Row) -> None:
+    observe.write_observation(view, encoding, observation.view(np.int64))
+    observe.write_mask(view, mask)
+
+
+@entry
+def observe_seat(game: Row, seat: int, encoding: int, observation: Row, mask: Row) -> None:
+    """`fill_view` and `observe_view` for the price of one call from Python."""
+    view = np.empty(VIEW_SIZE, np.int64)
+    sight.fill_view(game, seat, view)
     observe.write_observation(view, encoding, observation.view(np.int64))
     observe.write_mask(view, mask)
 
