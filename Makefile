@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint
+.PHONY: demo play test lint
 
 demo: .venv/.train
 	$(BIN)/manille demo
+
+play: .venv/.table
+	$(BIN)/manille play
 
 test: lint
 	$(BIN)/pytest
@@ -23,6 +26,10 @@ $(BIN)/pip:
 	$(INSTALL) ".[train]"
 	touch $@
 
+.venv/.table: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) ".[table]"
+	touch $@
+
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[train,dev]"
+	$(INSTALL) ".[train,table,dev]"
 	touch $@

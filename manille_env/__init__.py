@@ -10,6 +10,8 @@ from manille_env.errors import ActionError, IllegalActionError, MalformedActionE
 from manille_env.game import Game
 from manille_env.options import Contract
 from manille_env.position import Trick
+from manille_env.record import Record
+from manille_env.record_files import read_records, write_records
 from manille_env.rendering import render
 from manille_env.rules import Rules
 from manille_env.step import DealResults, Step
@@ -25,6 +27,7 @@ __all__ = [
     "Game",
     "IllegalActionError",
     "MalformedActionError",
+    "Record",
     "Rules",
     "Snapshot",
     "Step",
@@ -33,7 +36,9 @@ __all__ = [
     "Views",
     "macau_v0",
     "manille_v0",
+    "read_records",
     "render",
+    "write_records",
 ]
 
 if hasattr(pettingzoo, "register"):  # from PettingZoo 1.27

@@ -3,7 +3,7 @@
 import difflib
 import importlib
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import Any
 
@@ -22,6 +22,14 @@ class MalformedActionError(ActionError):
 
 class IllegalActionError(ActionError):
     """The action exists, but the rules do not allow it now."""
+
+
+class VoidDealError(ValueError):
+    """These cards deal `seat` a hand with no points. `hands` has all four."""
+
+    def __init__(self, message: str, seat: int = 0, hands: Sequence[Sequence[Any]] = ()) -> None:
+        super().__init__(message)
+        self.seat, self.hands = seat, hands
 
 
 def nearest(value: object, valid: list[str]) -> str:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from manille_env.cards import CARDS, Action, actions_in, find_action, names, parse_cards, parse_deck
-from manille_env.errors import check_integer
+from manille_env.errors import VoidDealError, check_integer
 from manille_env.kernel import dealing, episode, single
 from manille_env.kernel import layout as at
 from manille_env.options import Contract, Options, as_contract, stream_keys
@@ -150,7 +150,7 @@ class Game(Position):
         _deck_of(self._row, self.rules)[:] = parse_deck(self.rules.game, deck)
         void_seat = single.deal_as_it_lies(self._row, self._options)
         if void_seat != at.NONE:
-            raise ValueError(void_deal(void_seat))
+            raise VoidDealError(void_deal(void_seat), void_seat, self.hands)
 
     def _stack(self, hands: Sequence[Cards]) -> list[Action]:
         """The deck that deals these hands."""

@@ -1,6 +1,6 @@
 """Why an action is refused, in words. They draw on the acting seat's view alone."""
 
-from manille_env.cards import ACTIONS, CARDS, TRUMP_NAMES, Action, actions_in, find_action
+from manille_env.cards import ACTIONS, CARDS, TRUMP_NAMES, actions_in, find_action
 from manille_env.errors import ActionError, IllegalActionError, MalformedActionError
 from manille_env.kernel import duties
 from manille_env.kernel import layout as at
@@ -11,6 +11,14 @@ _EXPECTED = {
     at.JOINING: "you are asked whether to join: pass or join",
     at.REDOUBLING: "you are asked whether to redouble: pass or join",
     at.PLAYING: "the calls are over: you must play a card",
+}
+DUTIES = {
+    "follow": "{led} were led: you must follow suit",
+    "beat": "{winning}: you must play higher",
+    "trump": "{winning}: you must trump",
+    "overtrump": "{winning}: you must overtrump",
+    "no_undertrump": "{winning}: you may not play a lower trump while you have another card",
+    "undertrump": "{winning}: you must play a trump, even a lower one",
 }
 
 
@@ -28,24 +36,23 @@ def why_illegal(game: str, view: at.Row, value: object) -> str | None:
         return _EXPECTED[view[at.PHASE]]
     if not holds(view[at.HAND], action):
         return f"you do not hold {action}"
-    return _broken_duty(game, view, action)
+    holder = "your partner" if duties.partner_is_winning(view) else "an opponent"
+    winning = f"{holder} is winning with {CARDS[game][view[at.BEST]]}"
+    words = DUTIES[broken_duty(view, action)]
+    return words.format(led=TRUMP_NAMES[view[at.LED]], winning=winning)
 
 
-def _broken_duty(game: str, view: at.Row, card: Action) -> str:
+def broken_duty(view: at.Row, card: int) -> str:
+    """The key in `DUTIES` of the duty that forbids a card of the seat to move."""
     sets = duties.duties(view)
     duty = next(index for index, cards in enumerate(sets) if cards & view[at.HAND])
-    best, led = CARDS[game][view[at.BEST]], TRUMP_NAMES[view[at.LED]]
-    holder = "your partner" if duties.partner_is_winning(view) else "an opponent"
-    winning = f"{holder} is winning with {best}"
     if duty <= duties.FOLLOW and not holds(sets[duties.FOLLOW], card):
-        return f"{led} were led: you must follow suit"
+        return "follow"
     if duty == duties.BEAT:
-        return f"{winning}: you must play higher"
+        return "beat"
     if duty == duties.TRUMP:
-        return f"{winning}: you must {'overtrump' if holds(trump_cards(view), best) else 'trump'}"
-    if holds(trump_cards(view), card):
-        return f"{winning}: you may not play a lower trump while you have another card"
-    return f"{winning}: you must play a trump, even a lower one"
+        return "overtrump" if holds(trump_cards(view), view[at.BEST]) else "trump"
+    return "no_undertrump" if holds(trump_cards(view), card) else "undertrump"
 
 
 def refusal(game: str, view: at.Row, value: object, where: str = "") -> ActionError:

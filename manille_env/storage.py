@@ -32,6 +32,14 @@ def write_atomically(path: PathLike, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+def check_version(what: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise ValueError(
+            f"{what} has a newer format: version {version}, and this manille-env reads up to "
+            f"version {newest}. Upgrade manille-env"
+        )
+
+
 @dataclass(frozen=True)
 class Format:
     """One kind of safetensors file, with a JSON header in its metadata."""
@@ -69,11 +77,7 @@ class Format:
             ) from None
         if name != self.name:
             raise ValueError(f"{path} is a {name}, not a {self.name}")
-        if version > self.version:
-            raise ValueError(
-                f"{path} has a newer format: version {version}, and this manille-env reads up to "
-                f"version {self.version}. Upgrade manille-env"
-            )
+        check_version(str(path), version, self.version)
         return header
 
     def _unreadable(self, path: Path) -> str:

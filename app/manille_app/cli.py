@@ -12,6 +12,9 @@ _COMMANDS = {
     "train": "train a policy by self-play",
     "eval": "compare two agents on duplicate deals",
     "watch": "watch agents play a deal or a match",
+    "play": "open the card table in the browser",
+    "replay": "go through a record card by card",
+    "review": "show the points that each choice in a record lost",
     "demo": "train for two minutes, then play the result against the heuristics",
 }
 

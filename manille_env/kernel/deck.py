@@ -62,8 +62,13 @@ def shuffle_hindu(game: Row) -> None:
 
 @kernel
 def cut(game: Row) -> None:
+    cut_off(game, 1 + draw(game, 4 * ranks(game) - 1))
+
+
+@kernel
+def cut_off(game: Row, lifted: int) -> None:
+    """Put the top `lifted` cards under the rest."""
     count = 4 * ranks(game)
-    lifted = 1 + draw(game, count - 1)
     reverse(game, 0, lifted)
     reverse(game, lifted, count)
     reverse(game, 0, count)

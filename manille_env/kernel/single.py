@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manille_env.kernel import chance, episode, observe, sight
+from manille_env.kernel import chance, deck, episode, observe, sight
 from manille_env.kernel.jit import entry
 from manille_env.kernel.layout import TURN, VIEW_SIZE, Row
 
@@ -32,6 +32,21 @@ def deal(game: Row, options: Row, shuffles: int) -> None:
 @entry
 def deal_as_it_lies(game: Row, options: Row) -> int:
     return episode.deal_as_it_lies(game, options)
+
+
+@entry
+def shuffle_hindu(game: Row) -> None:
+    deck.shuffle_hindu(game)
+
+
+@entry
+def shuffle_uniformly(game: Row) -> None:
+    deck.shuffle_uniformly(game)
+
+
+@entry
+def cut(game: Row) -> None:
+    deck.cut(game)
 
 
 @entry

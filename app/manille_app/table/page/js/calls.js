@@ -1,0 +1,31 @@
+// The calls before the first card. The server has one action, "join", for joining and redoubling.
+
+import { chip, nameOf } from "./cards.js";
+import { button, h } from "./dom.js";
+import { t } from "./words.js";
+
+/** The dealer's team does not join: it redoubles. */
+const wordFor = (call, seat, dealer) =>
+  call === "join" && (seat - dealer) % 2 === 0 ? "redouble" : call;
+
+export const actionChip = (action, seat, dealer) => chip(wordFor(action, seat, dealer));
+
+export const actionName = (action, seat, dealer) => nameOf(wordFor(action, seat, dealer));
+
+/** The seat that made a call, "join" or "redouble", or undefined. */
+export const caller = ({ calls, dealer }, word) =>
+  calls.find(([seat, call]) => wordFor(call, seat, dealer) === word)?.[0];
+
+/** The human's choice of calls. */
+export function callButtons({ phase, trump, dealer }, legal, hinted, play) {
+  const question = t(`ask.${phase}`, { trump: trump && nameOf(trump) });
+  const choice = (call) =>
+    button(call, actionChip(call, 0, dealer), () => play(call), {
+      class: call === hinted ? "call hinted" : "call",
+      "data-call": call,
+      "data-first": true,
+    });
+  return h("div.calls", { role: "group", "aria-label": question },
+    h("p", {}, question),
+    h("div", {}, legal.map(choice)));
+}

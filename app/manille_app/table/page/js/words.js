@@ -1,0 +1,48 @@
+// The page's words, in English, Dutch or French.
+
+const LANGUAGES = ["en", "nl", "fr"];
+
+let words = {};
+
+/** The language in the address, or else the browser's first that the page has. */
+export function preferredLanguage() {
+  const wanted = [new URLSearchParams(location.search).get("lang") ?? "", ...navigator.languages];
+  const codes = wanted.map((tag) => tag.toLowerCase().split("-")[0]);
+  return codes.find((code) => LANGUAGES.includes(code)) ?? "en";
+}
+
+export async function speak(language) {
+  words = await (await fetch(`words/${language}.json`)).json();
+  document.documentElement.lang = language;
+  for (const element of document.querySelectorAll("[data-words]")) {
+    element.textContent = t(element.dataset.words);
+  }
+  for (const element of document.querySelectorAll("[data-label]")) {
+    element.setAttribute("aria-label", t(element.dataset.label));
+  }
+}
+
+export const has = (key) => Object.hasOwn(words, key);
+
+/** A key may have a form for one thing, `key.one`, and for the player, `key.you`. */
+export function t(key, values = {}) {
+  const forms = [values.you && `${key}.you`, values.n === 1 && `${key}.one`, key];
+  const form = forms.find(has);
+  if (!form) throw new Error(`there are no words for ${key}`);
+  return words[form].replace(/\{(\w+)\}/g, (_, name) => values[name]);
+}
+
+/** The shipped agents' reasons are translated. Others are shown as they come. */
+export const reason = (text) => (has(`reason.${text}`) ? t(`reason.${text}`) : text);
+
+export const number = (value, options) =>
+  new Intl.NumberFormat(document.documentElement.lang, options).format(value);
+
+export const percent = (chance) => number(chance, { style: "percent" });
+
+export const signed = (value, digits = 0) =>
+  number(value, {
+    signDisplay: "exceptZero",
+    minimumFractionDigits: digits,
+    maximumFractionDigits: digits,
+  });

@@ -1,0 +1,126 @@
+"""What the page can ask. The routes are for the page alone, and change with it."""
+
+import logging
+import random
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import anyio
+from fastapi import APIRouter, Request, Response
+
+from manille_app.table import advice, bodies
+from manille_app.table.computer import Decision
+from manille_app.table.match import HUMAN, Match
+from manille_app.table.offer import Offer
+from manille_app.table.refusal import Refusal
+from manille_app.table.shown import Json
+from manille_app.table.tables import MAX_TABLES, Tables
+from manille_env.record import read_rules
+from manille_env.record_files import parse_records, to_line
+
+T = TypeVar("T")
+
+# Enough for a computer and a hint at every table, so that no table waits for another's thinking.
+_THREADS = 2 * MAX_TABLES
+
+
+def make_routes(offer: Offer, tables: Tables, seed: int | None) -> APIRouter:
+    routes = APIRouter(prefix="/api")
+    seeds = random.SystemRandom() if seed is None else random.Random(seed)
+
+    @routes.get("/offer")
+    async def get_offer() -> Json:
+        return offer.to_json()
+
+    @routes.post("/tables")
+    async def new_table(body: bodies.NewTable) -> Json:
+        rules = read_rules(body.rules)
+        for seat, name in enumerate(body.players):
+            if name is not None:
+                offer.check(name, rules)
+            elif seat != HUMAN:
+                raise Refusal(422, "agent", f"seat {seat} needs an agent: you sit at the bottom")
+        match = await _in_thread(Match, rules, body.players, body.deck, seeds.getrandbits(128))
+        match.open = body.open
+        return tables.add(match, body.replaces).to_json()
+
+    @routes.get("/tables/{name}")
+    async def get_table(name: str) -> Json:
+        return tables[name].to_json()
+
+    @routes.delete("/tables/{name}", status_code=204)
+    async def close_table(name: str) -> None:
+        tables.remove(name)
+
+    def change(name: str, body: bodies.Change, make: Callable[[Match], None]) -> Json:
+        with tables[name].changing(body.change) as match:
+            make(match)
+        return tables[name].to_json()
+
+    @routes.post("/tables/{name}/shuffle")
+    async def shuffle(name: str, body: bodies.Change) -> Json:
+        return change(name, body, Match.shuffle)
+
+    @routes.post("/tables/{name}/deal")
+    async def deal(name: str, body: bodies.Deal) -> Json:
+        return change(name, body, lambda match: match.deal(body.unseen, body.cut))
+
+    @routes.post("/tables/{name}/play")
+    async def play(name: str, body: bodies.Play) -> Json:
+        return change(name, body, lambda match: match.play(body.action))
+
+    @routes.post("/tables/{name}/next")
+    async def next_deal(name: str, body: bodies.Change) -> Json:
+        return change(name, body, Match.next_deal)
+
+    @routes.post("/tables/{name}/show")
+    async def show(name: str, body: bodies.Show) -> Json:
+        return change(name, body, lambda match: setattr(match, "open", body.open))
+
+    @routes.post("/tables/{name}/step")
+    async def step(name: str, body: bodies.Change) -> Json:
+        table = tables[name]
+        with table.changing(body.change) as match:
+            match.carry_out(await _think(match))
+        return table.to_json()
+
+    @routes.get("/tables/{name}/hint")
+    async def hint(name: str) -> Json:
+        match = tables[name].match
+        match.check_human_turn()
+        return await _in_thread(advice.show_hint, match.human_view())
+
+    @routes.get("/tables/{name}/whereabouts")
+    async def whereabouts(name: str) -> Json:
+        return await _in_thread(advice.show_whereabouts, tables[name].match.human_view())
+
+    @routes.get("/tables/{name}/record")
+    async def record(name: str) -> Response:
+        if not (records := tables[name].match.records()):
+            raise Refusal(409, "stage", "there is no record yet: no deal has been finished")
+        return Response("".join(map(to_line, records)), media_type="application/jsonl")
+
+    @routes.post("/records")
+    async def open_record(request: Request) -> Json:
+        return await _in_thread(advice.show_records, await request.body())
+
+    @routes.post("/review")
+    async def review(request: Request) -> Json:
+        return await _in_thread(advice.show_review, parse_records(await request.body())[0])
+
+    return routes
+
+
+async def _think(match: Match) -> Decision:
+    computer = match.computer_to_move()
+    try:
+        return await _in_thread(computer.decide, match.game.clone(), match.open)
+    except Exception as error:  # a user's agent can raise anything, and its words may name cards
+        logging.getLogger(__name__).exception("%s could not make its move", computer.name)
+        cause = "see the terminal" if match.concealed else f"{type(error).__name__}: {error}"
+        raise Refusal(500, "failed", f"{computer.name} could not move: {cause}") from None
+
+
+async def _in_thread(work: Callable[..., T], *arguments: Any) -> T:
+    anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
+    return await anyio.to_thread.run_sync(work, *arguments, abandon_on_cancel=True)

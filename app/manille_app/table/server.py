@@ -1,0 +1,54 @@
+"""Serving the table on 127.0.0.1."""
+
+import errno
+import socket
+import sys
+import threading
+import webbrowser
+
+import uvicorn
+from fastapi import FastAPI
+
+from manille_app.table.app import make_app
+from manille_app.table.match import Match
+from manille_app.table.offer import Offer
+from manille_app.table.tables import Tables
+from manille_env import Rules
+
+
+def serve(offer: Offer, port: int, seed: int | None, browser: bool) -> None:
+    """Serve until Ctrl-C."""
+    with listen(port) as listener:
+        print("Setting the table. The first start compiles for up to a minute.", file=sys.stderr)
+        warm_up()
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        print(f"The table is at {address} (Ctrl-C closes it)", flush=True)
+        if browser:  # in a thread, since a text browser does not return
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        sys.setswitchinterval(0.0005)  # an agent that thinks in Python must let requests through
+        make_server(make_app(offer, Tables(), seed)).run([listener])
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        fault = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error})"
+        raise OSError(f"port {port} {fault}: give another --port, or 0 for any free one") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else an answer waits 40 ms
+    return listener
+
+
+def make_server(app: FastAPI) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app, ws="none", lifespan="off", log_level="warning", timeout_graceful_shutdown=1
+    )
+    return uvicorn.Server(config)
+
+
+def warm_up() -> None:
+    """Load the compiled code that the event loop calls, so that no request waits for it."""
+    match = Match(Rules.preset("macau"), ["basic"] * 4, None, seed=0)
+    match.shuffle()
+    match.deal(unseen=True)
+    match.carry_out(match.computer_to_move().decide(match.game, explain=True))

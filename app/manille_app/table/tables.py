@@ -1,0 +1,71 @@
+"""The tables in play. Only the event loop changes them, so they need no locks."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from manille_app.table.match import Match
+from manille_app.table.refusal import Refusal
+from manille_app.table.shown import Json, show_match
+
+MAX_TABLES = 100
+IDLE_SECONDS = 4 * 3600
+
+
+class Table:
+    """A match, and a count of its changes. A request names the count that its sender last saw."""
+
+    def __init__(self, match: Match) -> None:
+        self.id = secrets.token_urlsafe(16)
+        self.match = match
+        self.used = time.monotonic()
+        self._changes = 0
+        self._busy = False
+
+    @contextmanager
+    def changing(self, seen: int) -> Iterator[Match]:
+        if self._busy:
+            raise Refusal(409, "stale", "a computer is still thinking about its move")
+        if seen != self._changes:
+            cause = f"this was sent for change {seen}, and the table is at change {self._changes}"
+            raise Refusal(409, "stale", f"a repeated or stale request: {cause}")
+        self._busy = True
+        try:
+            yield self.match
+            self._changes += 1
+        finally:
+            self._busy = False
+
+    def to_json(self) -> Json:
+        return {"id": self.id, "change": self._changes} | show_match(self.match)
+
+
+class Tables:
+    def __init__(self, most: int = MAX_TABLES, idle_seconds: float = IDLE_SECONDS) -> None:
+        self._most, self._idle_seconds = most, idle_seconds
+        self._tables: dict[str, Table] = {}
+
+    def add(self, match: Match, replaces: str | None = None) -> Table:
+        self._expire()
+        if replaces is not None:
+            self.remove(replaces)
+        if len(self._tables) >= self._most:
+            raise Refusal(429, "full", f"all {self._most} tables are in use: close one's tab")
+        table = Table(match)
+        self._tables[table.id] = table
+        return table
+
+    def remove(self, name: str) -> None:
+        self._tables.pop(name, None)
+
+    def __getitem__(self, name: str) -> Table:
+        self._expire()
+        if name not in self._tables:
+            raise Refusal(404, "gone", "there is no such table: it was closed, or left idle")
+        self._tables[name].used = time.monotonic()
+        return self._tables[name]
+
+    def _expire(self) -> None:
+        oldest = time.monotonic() - self._idle_seconds
+        self._tables = {name: table for name, table in self._tables.items() if table.used > oldest}

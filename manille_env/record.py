@@ -1,0 +1,158 @@
+"""The record of one finished deal: all that it takes to play the deal again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from manille_env.cards import Action, find_action, names, parse_deck
+from manille_env.errors import check_choice, check_integer
+from manille_env.game import Game
+from manille_env.kernel import layout as at
+from manille_env.position import check_seat
+from manille_env.rules import Rules
+from manille_env.storage import check_version
+
+_FORMAT, _VERSION = "record", 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """One deal. A match is a list of them. They come from `Record.of` and `read_records`."""
+
+    rules: Rules
+    players: tuple[str, ...]
+    """A name for each seat."""
+    deal: int
+    """Its number in its match or evaluation, from 1."""
+    scores: tuple[int, int]
+    """Before the deal."""
+    after_tie: bool
+    """Whether a tie in the deal before doubles this one."""
+    dealer: int
+    first_asked: int
+    deck: tuple[Action, ...]
+    """As it was dealt, top card first."""
+    actions: tuple[Action, ...]
+
+    @classmethod
+    def of(cls, game: Game, players: Sequence[str], deal: int = 1) -> "Record":
+        """The record of the deal that `game` has just finished."""
+        if not game.deal_over or game.forfeited:
+            raise ValueError("only a deal that was played to its last trick has a record")
+        return cls(
+            rules=game.rules,
+            players=_check_players(players),
+            deal=check_integer("deal", deal, 1),
+            scores=(game.scores[0] - game.counted[0], game.scores[1] - game.counted[1]),
+            after_tie=bool(game._row[at.AFTER_TIE]),
+            dealer=game.dealer,
+            first_asked=game.first_asked,
+            deck=game.deck,
+            actions=tuple(action for _, action in game.history),
+        )
+
+    def replay(self) -> Iterator[tuple[Game, Action]]:
+        """Each action, with the game as it stood just before."""
+        game = self._start()
+        for action in self.actions:
+            yield game.clone(), action
+            game.step(action)
+
+    def end(self) -> Game:
+        """The game after the last trick. Each action is checked on the way there."""
+        game = self._start()
+        for number, action in enumerate(self.actions, 1):
+            try:
+                game.step(action)
+            except ValueError as error:
+                raise ValueError(f"move {number}: {error}") from None
+        if not game.deal_over:
+            raise ValueError(f"the deal is not over after its {len(self.actions)} actions")
+        return game
+
+    def _start(self) -> Game:
+        game = Game(
+            self.rules,
+            seed=0,
+            deck=self.deck,
+            dealer=self.dealer,
+            first_asked=self.first_asked,
+            scores=self.scores,
+        )
+        game._row[at.AFTER_TIE] = self.after_tie
+        return game
+
+
+def to_json(record: Record) -> dict[str, Any]:
+    return (
+        {"format": _FORMAT, "version": _VERSION}
+        | vars(record)
+        | {
+            "rules": asdict(record.rules),
+            "deck": names(record.deck),
+            "actions": names(record.actions),
+            "result": _result(record.end()),
+        }
+    )
+
+
+def from_json(stored: object) -> Record:
+    """Read a deal, and play it through the engine to check its actions and its result."""
+    if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
+        raise ValueError(f'this is not a deal\'s record: it has no "format": "{_FORMAT}"')
+    check_version("the record", check_integer("version", stored.get("version"), 1), _VERSION)
+    wanted = [field.name for field in fields(Record)] + ["result"]
+    if missing := [name for name in wanted if stored.get(name) is None]:
+        raise ValueError(f"the record lacks {', '.join(missing)}")
+    rules, scores, after_tie = read_rules(stored["rules"]), stored["scores"], stored["after_tie"]
+    if not isinstance(scores, list) or len(scores) != 2:
+        raise ValueError(f"scores must be a pair, one for each team, not {scores!r}")
+    if after_tie is not False and not (after_tie is True and rules.tie_doubles_next):
+        raise ValueError("after_tie must be false, or true under rules with tie_doubles_next")
+    record = Record(
+        rules=rules,
+        players=_check_players(stored["players"]),
+        deal=check_integer("deal", stored["deal"], 1),
+        scores=(scores[0], scores[1]),
+        after_tie=after_tie,
+        dealer=check_seat(stored["dealer"], "dealer"),
+        first_asked=check_seat(stored["first_asked"], "first_asked"),
+        deck=tuple(parse_deck(rules.game, stored["deck"])),
+        actions=_read_actions(rules, stored["actions"]),
+    )
+    if stored["result"] != (result := _result(record.end())):
+        raise ValueError(f"its actions give the result {result}, not {stored['result']!r}")
+    return record
+
+
+def _result(game: Game) -> dict[str, list[int]]:
+    return {"points": [*game.points], "counted": [*game.counted], "scores": [*game.scores]}
+
+
+def _check_players(players: object) -> tuple[str, ...]:
+    listed = tuple(players) if isinstance(players, list | tuple) else ()
+    if len(listed) != 4 or not all(isinstance(name, str) for name in listed):
+        raise ValueError(f"players must be a list of four names, not {players!r}")
+    return listed
+
+
+def read_rules(stored: object) -> Rules:
+    if not isinstance(stored, dict):
+        raise ValueError(f"rules must be an object with a field for each rule, not {stored!r}")
+    known = [field.name for field in fields(Rules)]
+    for name in stored:
+        check_choice("rule", name, known)
+    if missing := [name for name in known if name not in stored]:
+        raise ValueError(f"the rules lack {', '.join(missing)}")
+    return Rules(**stored)
+
+
+def _read_actions(rules: Rules, stored: object) -> tuple[Action, ...]:
+    if not isinstance(stored, str):
+        raise ValueError(f"actions must be one string of names with spaces between, not {stored!r}")
+    actions = []
+    for number, name in enumerate(stored.split(), 1):
+        if (action := find_action(rules.game, name)) is None:
+            raise ValueError(f"move {number}: {name!r} is not an action in {rules.game}")
+        actions.append(action)
+    return tuple(actions)

@@ -1,0 +1,74 @@
+"""Records as JSON Lines: a deal a line, each whole in itself."""
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from manille_env.record import Record, from_json, to_json
+from manille_env.storage import PathLike, write_atomically
+
+_BLANK = re.compile(r"[\s\ufeff\x1a]*")  # joined files have a BOM in the middle, or a DOS end mark
+
+
+def write_records(path: PathLike, records: Iterable[Record]) -> None:
+    write_atomically(path, "".join(map(to_line, records)).encode())
+
+
+def read_records(path: PathLike) -> list[Record]:
+    """The deals in a file, each checked by playing it through the engine."""
+    if Path(path).is_dir():
+        raise IsADirectoryError(f"{path} is a folder, not a record")
+    if not Path(path).exists():
+        raise FileNotFoundError(f"there is no record at {path}")
+    try:
+        return parse_records(Path(path).read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def check_new(path: PathLike) -> None:
+    """Before any play: can a record be written here, with nothing lost?"""
+    file = Path(path)
+    if file.exists() and (not file.is_file() or file.stat().st_size):
+        raise FileExistsError(f"{file} exists already: give the record another name")
+    folder = next(parent for parent in file.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise PermissionError(f"cannot write {file}: {folder} is no folder that can be written to")
+
+
+def to_line(record: Record) -> str:
+    return json.dumps(to_json(record)) + "\n"
+
+
+def parse_records(content: bytes) -> list[Record]:
+    """A deal may be spread over several lines, as an editor or jq leaves it."""
+    text, decoder = re.sub(r"\r+\n?", "\n", _decode(content)), json.JSONDecoder()
+    records, line, start, end = [], 1, 0, 0
+    while (following := _BLANK.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        line, start = line + text.count("\n", start, following), following
+        try:
+            stored, end = decoder.raw_decode(text, start)
+            records.append(from_json(stored))
+        except json.JSONDecodeError as error:
+            fault = f"{error.msg}: line {error.lineno}, column {error.colno}"
+            raise ValueError(f"line {line}: this is not JSON, or is cut short ({fault})") from None
+        except RecursionError:
+            raise ValueError(f"line {line}: this is nested too deeply for a record") from None
+        except ValueError as error:
+            raise ValueError(f"line {line}: {error}") from None
+    if not records:
+        raise ValueError("the record is empty: it has no deals")
+    return records
+
+
+def _decode(content: bytes) -> str:
+    """Windows PowerShell writes UTF-16."""
+    utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return content.decode("utf-16" if utf16 else "utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line}: this is not UTF-8 text; save a record as UTF-8") from None
