@@ -24,9 +24,11 @@ def render(seen: Game | View) -> str:
     if seen.calls:
         lines.append(f"calls:      {_moves(seen.calls)}")
     if seen.tricks:
-        lines.append(f"last trick: {_trick(seen.tricks[-1])}; seat {seen.tricks[-1].winner} won")
+        lines.append(
+            f"last trick: {trick_text(seen.tricks[-1])}; seat {seen.tricks[-1].winner} won"
+        )
     if seen.trick:
-        lines.append(f"trick:      {_trick(seen.trick)}; seat {seen.trick.winner} is winning")
+        lines.append(f"trick:      {trick_text(seen.trick)}; seat {seen.trick.winner} is winning")
     lines.append(standing(seen))
     if seen.deal_over:
         lines.append(verdict(seen))
@@ -90,7 +92,7 @@ def verdict(seen: Position) -> str:
     return f"{text} and win the match" if seen.match_over else text
 
 
-def _trick(trick: Trick) -> str:
+def trick_text(trick: Trick) -> str:
     return _moves(((trick.leader + n) % 4, card) for n, card in enumerate(trick.cards))
 
 

@@ -48,6 +48,22 @@ def play_out(game, seed=0):
     return game
 
 
+def play_until(rules, seed, cards_left):
+    """A random game past its calls, with this many cards still held."""
+    rng, game = random.Random(seed), Game(rules, seed=seed)
+    while game.phase != "play":
+        game.step(rng.choice(game.legal_actions))
+    for _ in range(game.rules.num_cards - cards_left):
+        game.step(rng.choice(game.legal_actions))
+    return game
+
+
+def whole_hands(game, hands):
+    """The hands as dealt, if these are what the seats hold now."""
+    plays = game.history[len(game.calls) :]
+    return [[*hands[seat], *(card for by, card in plays if by == seat)] for seat in range(4)]
+
+
 def replay(game, hands):
     """A game with other starting hands and the same history."""
     hands = [sorted(hand, key=lambda card: card == game.face_up) for hand in hands]
@@ -65,8 +81,6 @@ def replay(game, hands):
 
 def redeal(game, seat, rng):
     """A game that `seat` cannot tell from this one, with unseen cards moved if any can be."""
-    plays = game.history[len(game.calls) :]
-    played = [[card for by, card in plays if by == holder] for holder in range(4)]
     twin, others = game, [other for other in range(4) if other != seat and game.hands[other]]
     for _ in range(8 if len(others) > 1 else 0):
         hands = [list(hand) for hand in twin.hands]
@@ -75,7 +89,7 @@ def redeal(game, seat, rng):
         if game.face_up in (hands[a][i], hands[b][j]):
             continue
         hands[a][i], hands[b][j] = hands[b][j], hands[a][i]
-        whole = [held + gone for held, gone in zip(hands, played, strict=True)]
+        whole = whole_hands(game, hands)
         if all(naive.points_of(game.rules.game, names(hand)) for hand in whole):
             try:
                 twin = replay(game, whole)

@@ -7,11 +7,14 @@ import shlex
 import pytest
 import torch
 
+from manille_agents import solve
 from manille_app.cli import main
 from manille_env import Game
 from manille_eval import evaluate
 from scenes import names, python
 from small_runs import FLAGS
+
+SUITS = [",".join(rank + suit for rank in (*"789JQKA", "10")) for suit in "CDHS"]
 
 
 @pytest.fixture
@@ -65,7 +68,23 @@ def test_watching_a_match_and_watching_one_seat(manille):
     assert set(re.findall(r"seat (\d)  \S+ +\w", moves)) == {"2"}
 
 
-@pytest.mark.parametrize("command", ["train", "train dmc", "eval", "watch", "demo"])
+def test_watching_the_oracle_says_that_it_cheats(manille):
+    assert "oracle-v1 (cheats)" in manille("watch oracle pimc:worlds=2 --seed 0").out
+
+
+def test_solving_a_deal_and_an_ending(manille):
+    game = Game("belgian", seed=0, dealer=1, contract="hearts")
+    hands = shlex.join(",".join(names(hand)).lower() for hand in game.hands)
+    shown = manille(f"solve {hands} --trump ♥ --leader 2 --rules belgian").out
+    printed = {card: int(value) for card, value in re.findall(r"^ +(\w+) +(\d+)", shown, re.M)}
+    assert printed == {card.name: value for card, value in solve(game).items()}
+    assert shown.count("wins") == 8
+
+    shown = manille("solve 'TH 7C' 'AH AC' '7H 8C' '8H 7S' --trump null").out
+    assert re.findall(r"\d+ points|\w+ +\d+ +-\d+", shown) == ["13 points", "7C   0  -9"]
+
+
+@pytest.mark.parametrize("command", ["train", "train dmc", "eval", "watch", "solve", "demo"])
 def test_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([*command.split(), "--help"])
@@ -83,6 +102,14 @@ def test_help(command, capsys):
         ("eval expert basic --rules french", "manille, belgian, macau"),
         ("eval expert missing.safetensors", "no checkpoint at missing"),
         ("eval users_agents:Cheating basic", r"seat \d cannot play join"),
+        ("eval pimc:worlds=0 basic", "worlds must be an integer from 1"),
+        ("solve 7C 8C 9C --trump H", "four hands, not 3"),
+        ("solve 7C 8C 9C '10C AC' --trump H", "seat 3 has 2 cards, not 1"),
+        ("solve 7C 8C 9C 7C --trump H", "7C is repeated, at seat 0 and seat 3"),
+        ("solve 7C 8C 9C 2C --trump H", "'2C' is not a card"),
+        (f"solve {' '.join(SUITS)[:-4]} --trump H", "seat 3 has 7 cards, not 8; missing: 10S"),
+        ("solve 7C 8C 9C AC --trump stars", "unknown trump"),
+        ("solve 7C 8C 9C AC --trump null --rules macau", "Macau has no Null"),
         ("watch --seat 7", "from 0 to 3"),
         ("train --minuets 2", "did you mean '--minutes'"),
         ("train --minutes -1", "minutes must be above 0"),

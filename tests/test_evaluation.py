@@ -44,7 +44,7 @@ def test_a_partner_takes_one_seat():
 
 def test_one_at_a_time_or_in_batches_gives_the_same_result():
     players = ("users_agents:Lowest", users_agents.LowestInBatches, users_agents.Lowest())
-    results = [evaluate(player, "basic", deals=40) for player in players]
+    results = [evaluate(player, "basic", deals=515) for player in players]
     assert len({(result.margin, result.card_margin) for result in results}) == 1
 
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from manille_agents import count_worlds, solve
 from manille_env import Game
 from scenes import ROOT, arrange, names
 
@@ -19,7 +20,7 @@ def test_legal_cards():
         assert set(names(game.legal_actions)) == set(case["legal"]), case
 
 
-def test_another_engines_legal_cards_and_deductions():
+def test_another_engines_legal_cards_deductions_worlds_and_values():
     lines = (CASES / "belgian_positions.txt").read_text().splitlines()
     assert lines
     for line in lines:
@@ -36,6 +37,10 @@ def test_another_engines_legal_cards_and_deductions():
         assert list(game.legal_actions) == cards_in(legal), line
         for seat in range(4):
             assert list(game.cannot_hold(seat)) == cards_in(cannot_hold[seat] & sum(held)), line
+        worlds, still_taken = numbers[12 + count :]
+        assert count_worlds(game.view()) == worlds, line
+        best = max(solve(game).values())
+        assert (60 - best if game.turn & 1 else best) - game.points[0] == still_taken, line
 
 
 def cards_in(mask):

@@ -1,7 +1,22 @@
-"""Computer players: heuristics, trained policies, and your own. None of them needs torch."""
+"""Computer players, and the solver and sampler that they search with. None of it needs torch."""
 
 from manille_agents.policy import PolicyAgent
-from manille_agents.protocols import Agent, BatchAgent, ExplainingAgent
+from manille_agents.protocols import Agent, BatchAgent, CheatingAgent, ExplainingAgent, ValuingAgent
 from manille_agents.registry import agent_names, make_agent
+from manille_agents.sampler.sampling import card_probabilities, count_worlds, sample_worlds
+from manille_agents.solver.solving import solve
 
-__all__ = ["Agent", "BatchAgent", "ExplainingAgent", "PolicyAgent", "agent_names", "make_agent"]
+__all__ = [
+    "Agent",
+    "BatchAgent",
+    "CheatingAgent",
+    "ExplainingAgent",
+    "PolicyAgent",
+    "ValuingAgent",
+    "agent_names",
+    "card_probabilities",
+    "count_worlds",
+    "make_agent",
+    "sample_worlds",
+    "solve",
+]

@@ -55,7 +55,7 @@ class Checkpoint:
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
-    def agent(self, name: str, seed: int | None = None) -> PolicyAgent:
+    def network(self, name: str) -> NumpyNetwork:
         if isinstance(self.architecture, str):
             raise ValueError(
                 f"{name} holds a custom network, {self.architecture}, and loading never runs code "
@@ -66,9 +66,11 @@ class Checkpoint:
             network(np.zeros((1, self.encoding.size), np.int8), np.ones((1, 1), np.int8))
         except (KeyError, ValueError):
             raise ValueError(f"{name} is damaged: its weights do not fit its header") from None
-        return PolicyAgent(
-            network, observation=self.encoding.name, game=self.rules.game, seed=seed, name=name
-        )
+        return network
+
+    def agent(self, name: str, seed: int | None = None) -> PolicyAgent:
+        seen, game = self.encoding.name, self.rules.game
+        return PolicyAgent(self.network(name), observation=seen, game=game, seed=seed, name=name)
 
 
 def _read_encoding(stored: dict[str, Any], rules: Rules) -> Encoding:

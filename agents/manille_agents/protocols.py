@@ -2,7 +2,7 @@
 
 from typing import Protocol, runtime_checkable
 
-from manille_env import View, Views
+from manille_env import Action, Game, View, Views
 from manille_env.devices import Array
 from manille_env.kernel import layout as at
 
@@ -23,6 +23,25 @@ class BatchAgent(Protocol):
 class ExplainingAgent(Agent, Protocol):
     def explain(self, view: View) -> tuple[int, str]:
         """The action that `act` would choose, and the reason in a few words."""
+
+
+@runtime_checkable
+class ValuingAgent(Agent, Protocol):
+    def values(self, view: View) -> dict[Action, float]:
+        """For each legal action, the reward that the seat's team can expect from this deal."""
+
+
+@runtime_checkable
+class CheatingAgent(Protocol):
+    def cheat(self, game: Game) -> int:
+        """Choose a legal action for the seat to move, with all four hands in sight."""
+
+
+def move_of(agent: Agent, game: Game) -> int:
+    """Any agent's move. Only one that cheats openly gets more than a view, and then a copy."""
+    if hasattr(agent, "cheat"):
+        return agent.cheat(game.clone())
+    return agent.act(game.view())
 
 
 def check_turn(view: View) -> None:

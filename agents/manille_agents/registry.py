@@ -13,19 +13,28 @@ from manille_agents.checkpoint import Checkpoint
 from manille_agents.heuristics.agent import BasicAgent, ExpertAgent
 from manille_agents.protocols import Agent, BatchAgent
 from manille_agents.random_agent import RandomAgent
+from manille_agents.search.champion import Champion
+from manille_agents.search.ismcts import Ismcts
+from manille_agents.search.oracle import Oracle
+from manille_agents.search.pimc import Pimc
 from manille_agents.shipped import ShippedPolicy, nearest_preset, shipped_checkpoint
 from manille_env import Rules, View, Views
-from manille_env.errors import check_integer, unknown
+from manille_env.errors import check_choice, check_integer, unknown
 from manille_env.storage import PathLike
 
-# A versioned name plays the same for ever. To improve an agent, add a version and point to it.
-_FROZEN: dict[str, Callable[[int | None], Agent]] = {
+# A versioned name plays the same for ever. To improve an agent, add a version below the last.
+# Each takes a seed. Its keyword-only parameters are the budgets that a name can set.
+_FROZEN: dict[str, Callable[..., Agent]] = {
     "random-v1": RandomAgent,
     "basic-v1": lambda _: BasicAgent(),
     "expert-v1": lambda _: ExpertAgent(),
     "policy-v1": lambda _: ShippedPolicy("policy-v1"),
+    "pimc-v1": Pimc,
+    "ismcts-v1": Ismcts,
+    "champion-v1": Champion,
+    "oracle-v1": lambda _: Oracle(),
 }
-NEWEST = {"random": "random-v1", "basic": "basic-v1", "expert": "expert-v1", "policy": "policy-v1"}
+NEWEST = {name.partition("-")[0]: name for name in _FROZEN}
 
 
 def agent_names() -> tuple[str, ...]:
@@ -36,6 +45,7 @@ def agent_names() -> tuple[str, ...]:
 def make_agent(name: PathLike, seed: int | None = None) -> Agent:
     """Make an agent from a shipped name, a checkpoint or run folder, or `my_module:MyAgent`.
 
+    A search player's name can set its budgets: `pimc:worlds=100`.
     `MyAgent` is a class or a function that returns an agent; it is given `seed` if it takes one.
     """
     if seed is not None:
@@ -43,8 +53,9 @@ def make_agent(name: PathLike, seed: int | None = None) -> Agent:
     if not isinstance(name, str | os.PathLike):
         raise ValueError(f"expected an agent's name, a path or module:Class, not {name!r}")
     text = os.fspath(name)
-    if name in agent_names():
-        return _FROZEN[NEWEST.get(text, text)](seed)
+    if _is_shipped(name):
+        frozen, _, budgets = frozen_name(text).partition(":")
+        return _FROZEN[frozen](seed, **_read_budgets(frozen, budgets))
     if _is_import(name):
         return _import_agent(text, seed)
     if (path := checkpoint_path(name)) is not None:
@@ -53,9 +64,17 @@ def make_agent(name: PathLike, seed: int | None = None) -> Agent:
     raise ValueError(f"{error}, or give a checkpoint's path or module:Class")
 
 
+def frozen_name(name: PathLike) -> str:
+    """The name with a shipped agent's version spelt out."""
+    if not _is_shipped(name):
+        return os.fspath(name)
+    agent, colon, budgets = os.fspath(name).partition(":")
+    return NEWEST.get(agent, agent) + colon + budgets
+
+
 def checkpoint_path(name: PathLike) -> Path | None:
     """The path that `make_agent` takes `name` for, if it takes it for one."""
-    if not name or name in agent_names() or _is_import(name):
+    if not name or _is_shipped(name) or _is_import(name):
         return None
     path = Path(name).expanduser()
     is_path = not isinstance(name, str) or path.exists() or path.suffix or len(path.parts) > 1
@@ -68,6 +87,33 @@ def stored_policy(name: str, rules: Rules) -> Checkpoint | None:
         return shipped_checkpoint(NEWEST.get(name, name), nearest_preset(rules))
     path = checkpoint_path(name)
     return None if path is None else Checkpoint.load(path)
+
+
+def _is_shipped(name: PathLike) -> bool:
+    """A user's module may be called policy.py, so `policy:MyAgent` is not ours."""
+    if not isinstance(name, str):
+        return False
+    agent, colon, rest = name.partition(":")
+    return agent in agent_names() and (not colon or "=" in rest or bool(_budgets_of(agent)))
+
+
+def _budgets_of(name: str) -> list[str]:
+    parameters = inspect.signature(_FROZEN[NEWEST.get(name, name)]).parameters.values()
+    return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
+
+
+def _read_budgets(name: str, text: str) -> dict[str, int]:
+    budgets, valid = {}, _budgets_of(name)
+    for item in text.split(",") if text else ():
+        budget, equals, number = (part.strip() for part in item.partition("="))
+        if not valid:
+            raise ValueError(f"{name} does not search, so it takes no budget such as {item!r}")
+        if not equals:
+            raise ValueError(f"a budget must look like {name}:{valid[0]}=100, not {item!r}")
+        check_choice(f"budget of {name}", budget, valid)
+        value = int(number) if number.isdecimal() else number
+        budgets[budget] = check_integer(f"{name}'s {budget}", value, 1, 10**7)
+    return budgets
 
 
 def _is_import(name: PathLike) -> bool:

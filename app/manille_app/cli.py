@@ -12,6 +12,7 @@ _COMMANDS = {
     "train": "train a policy by self-play",
     "eval": "compare two agents on duplicate deals",
     "watch": "watch agents play a deal or a match",
+    "solve": "value every lead of four open hands, and show a best line",
     "demo": "train for two minutes, then play the result against the heuristics",
 }
 

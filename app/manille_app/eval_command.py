@@ -22,7 +22,7 @@ class Flags:
     """Compare two agents. Each deal is played twice, with the teams swapped."""
 
     a: Annotated[Positional[str], arg(metavar="A")]
-    """random, basic, expert, policy, a checkpoint, a run's folder, or module:Class."""
+    """A name such as expert or pimc:worlds=100, a checkpoint, a run's folder, or module:Class."""
     b: Annotated[Positional[str], arg(metavar="B")]
     """Its opponent."""
     deals: int = 1000

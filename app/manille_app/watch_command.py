@@ -11,17 +11,19 @@ from typing import Annotated
 from tyro.conf import Positional, arg
 
 from manille_agents import Agent, ExplainingAgent, make_agent
+from manille_agents.protocols import move_of
 from manille_app.rules_flag import choose_rules
 from manille_env import Game, render
 from manille_env.errors import check_integer
 from manille_env.position import check_seat
 from manille_env.rendering import print_cards, standing, verdict
+from manille_eval.duplicate import label
 from manille_eval.flags import parse_flags
 
 
 @dataclass(frozen=True)
 class Flags:
-    """Watch agents play, with the heuristics' reasons for their moves."""
+    """Watch agents play, with the reasons for their moves where they give any."""
 
     a: Annotated[Positional[str], arg(metavar="A")] = "expert"
     """The agent in seats 0 and 2."""
@@ -55,7 +57,8 @@ def run(arguments: Sequence[str]) -> None:
         check_seat(flags.seat)
     deals = check_integer("max_deals", flags.max_deals, 1) if flags.match else 1
 
-    print(f"seats 0+2: {flags.a} | seats 1+3: {flags.b} | seed {seed}")
+    a, b = label(flags.a, agents[0]), label(flags.b, agents[1])
+    print(f"seats 0+2: {a} | seats 1+3: {b} | seed {seed}")
     for deal in range(1, deals + 1):
         print(f"\n=== deal {deal} ===")
         print_cards(render(game if flags.seat is None else game.view(flags.seat)) + "\n")
@@ -75,7 +78,7 @@ def _show_move(game: Game, agent: Agent, watcher: int | None) -> None:
     if isinstance(agent, ExplainingAgent):
         action, reason = agent.explain(view)
     else:
-        action, reason = agent.act(view), ""
+        action, reason = move_of(agent, game), ""
     game.step(action)
     if watcher not in (None, view.seat):
         reason = ""  # a reason tells of the hand

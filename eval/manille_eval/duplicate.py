@@ -9,26 +9,27 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeAlias
 
 import numba
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from manille_agents import Agent, make_agent
-from manille_agents.registry import NEWEST, as_agent
+from manille_agents import Agent, CheatingAgent, make_agent
+from manille_agents.registry import as_agent, frozen_name
 from manille_env import BatchEnv, Rules
 from manille_env.errors import check_integer
 from manille_env.rules import as_rules
 from manille_env.storage import PathLike
 from manille_eval.statistics import Evaluation
-from manille_eval.tables import Seat, play_deals
+from manille_eval.tables import Seat, in_batches, play_deals
 
 Player: TypeAlias = PathLike | Callable[[], Agent] | Agent
 
-# Deals are drawn and agents seeded a chunk at a time, so results do not depend on the workers.
+# Deals are drawn a chunk at a time, and agents seeded a job at a time, so results do not depend
+# on the workers. A job is a chunk, or a small part of one for agents that take one deal at a time.
 CHUNK = 500
+SMALL_JOB = 10
 
 
 def evaluate(
@@ -51,19 +52,21 @@ def evaluate(
     """
     match = _Match(a, b, partner, calls, as_rules(rules), check_integer("seed", seed, 0))
     deals, workers = check_integer("deals", deals, 1), check_integer("workers", workers, 1)
-    match.seats(0, 0)  # a wrong name fails here, before any worker starts
-    chunks = []
-    with _mapper(min(workers, -(-deals // CHUNK))) as mapper:
-        for chunk in mapper(partial(match.play_chunk, deals), range(0, deals, CHUNK)):
-            chunks.append(chunk)
+    seats = match.seats(0, 0)  # a wrong name fails here, before any worker starts
+    size = CHUNK if in_batches(seats) else SMALL_JOB
+    jobs = [range(first, min(first + size, deals)) for first in range(0, deals, size)]
+    results = []
+    with _mapper(min(workers, len(jobs))) as mapper:
+        for job, result in zip(jobs, mapper(match.play, jobs), strict=True):
+            results.append(result)
             if progress is not None:
-                progress(sum(map(len, chunks)))
-    pairs = np.concatenate(chunks)
+                progress(job.stop)
+    pairs = np.concatenate(results)
     return Evaluation(
-        a=_label(a),
-        b=_label(b),
-        partner=None if partner is None else _label(partner),
-        calls=None if calls is None else _label(calls),
+        a=label(a, seats[0].player),
+        b=label(b, seats[1].player),
+        partner=None if partner is None else label(partner, seats[2].player),
+        calls=None if calls is None else label(calls, seats[0].caller),
         rules=match.rules,
         seed=match.seed,
         pair_margins=pairs[:, 0],
@@ -80,12 +83,12 @@ class _Match:
     rules: Rules
     seed: int
 
-    def play_chunk(self, deals: int, first: int) -> np.ndarray:
-        count = min(CHUNK, deals - first)
-        dealer = BatchEnv(count, self.rules, observation="basic")
-        dealer.reset(seed=self._derive(first))
-        games = [dealer.game(lane) for lane in range(count)]
-        as_even, as_odd = (play_deals(games, self.seats(first, team)) for team in range(2))
+    def play(self, job: range) -> np.ndarray:
+        chunk_start = job.start - job.start % CHUNK
+        dealer = BatchEnv(job.stop - chunk_start, self.rules, observation="basic")
+        dealer.reset(seed=self._derive(chunk_start))
+        games = [dealer.game(deal - chunk_start) for deal in job]
+        as_even, as_odd = (play_deals(games, self.seats(job.start, team)) for team in range(2))
         return (as_even - as_odd) / 2
 
     def seats(self, first: int, a_team: int) -> list[Seat]:
@@ -109,12 +112,17 @@ def _make(player: Player, seed: int) -> Agent:
     if isinstance(player, str | os.PathLike):
         return make_agent(player, seed)
     is_maker = isinstance(player, type) or (callable(player) and not isinstance(player, Agent))
-    return as_agent(player() if is_maker else deepcopy(player), _label(player))  # type: ignore[operator]
+    return as_agent(player() if is_maker else deepcopy(player), _name(player))  # type: ignore[operator]
 
 
-def _label(player: Player) -> str:
+def label(player: Player, agent: Agent) -> str:
+    """How a player appears in results. `agent` is one that was made from it."""
+    return _name(player) + " (cheats)" * isinstance(agent, CheatingAgent)
+
+
+def _name(player: Player) -> str:
     if isinstance(player, str | os.PathLike):
-        return NEWEST.get(player, player) if isinstance(player, str) else os.fspath(player)
+        return frozen_name(player)
     return getattr(player, "__name__", type(player).__name__)
 
 

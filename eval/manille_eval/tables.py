@@ -5,7 +5,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from manille_agents import Agent, BatchAgent
+from manille_agents import Agent, BatchAgent, CheatingAgent
+from manille_agents.protocols import move_of
 from manille_env import ActionError, BatchEnv, Game
 from manille_env.errors import as_integer
 from manille_env.refusals import refusal
@@ -22,15 +23,20 @@ def play_deals(games: Sequence[Game], seats: Sequence[Seat]) -> np.ndarray:
 
     An agent that has only `act` may remember what it saw, so it gets one deal after another.
     """
-    if all(isinstance(agent, BatchAgent) for seat in seats for agent in seat):
+    if in_batches(seats):
         return _play_together(games, seats)
     return np.array([_play_one(game.clone(), seats) for game in games])
+
+
+def in_batches(seats: Sequence[Seat]) -> bool:
+    agents = [agent for seat in seats for agent in seat]
+    return all(isinstance(a, BatchAgent) and not isinstance(a, CheatingAgent) for a in agents)
 
 
 def _play_one(game: Game, seats: Sequence[Seat]) -> tuple[float, float]:
     while not game.deal_over:
         seat = seats[game.turn]
-        action = (seat.player if game.phase == "play" else seat.caller).act(game.view())
+        action = move_of(seat.player if game.phase == "play" else seat.caller, game)
         if as_integer(action) is None:
             raise refusal(game.rules.game, game.view()._row, action)
         game.step(action)

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -33,6 +33,22 @@ def routine(function: F) -> F:
 def entry(function: F) -> F:
     """Compile `function` at its first call from Python, and keep the result on disk."""
     return cast(F, _cached(function, named_after=function))
+
+
+def long_entry(function: F) -> F:
+    """Like `entry`, for calls that take a while: other Python threads run meanwhile."""
+    return cast(F, _cached(function, named_after=function, nogil=True))
+
+
+def float_entry(function: F) -> F:
+    """Like `long_entry`, and sums of floats may be reordered to use vector instructions."""
+    loose = {"reassoc", "contract"}
+    return cast(F, _cached(function, named_after=function, nogil=True, fastmath=loose))
+
+
+def recursive(function: F) -> F:
+    """Like `routine`, for a function that calls itself, always with the same types. CPU only."""
+    return cast(F, numba.njit(function, _nrt=False, no_cpython_wrapper=True))
 
 
 class LaneKernel:
@@ -65,15 +81,26 @@ def _run_lanes(count: int, arguments: tuple[Any, ...]) -> None:
             _lane_function(lane, scratch, *arguments)  # noqa: F821
 
 
-def _cached(function: Callable[..., Any], named_after: Callable[..., Any], **options: bool) -> Any:
+def _cached(function: Callable[..., Any], named_after: Callable[..., Any], **options: Any) -> Any:
     # numba's disk cache watches one file, and misses a change in a function called from another.
     # It files code under the function's name, so the name carries a digest of all those files.
-    digest = source_digest(Path(__file__).parent, Path(inspect.getfile(named_after)).parent)
+    digest = source_digest(*_source_folders(named_after))
     function.__qualname__ = f"{named_after.__name__}_{digest}"
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # no folder can be written to: compile in every process
         return numba.njit(function, **options)
+
+
+def _source_folders(function: Callable[..., Any]) -> list[Path]:
+    """The kernel's, the function's own, and those of our modules that its module imports whole."""
+    imported = [
+        value
+        for value in function.__globals__.values()
+        if isinstance(value, ModuleType) and value.__name__.startswith("manille_")
+    ]
+    files = [__file__, inspect.getfile(function), *map(inspect.getfile, imported)]
+    return sorted({Path(file).parent for file in files})
 
 
 @cache

@@ -24,6 +24,13 @@ def lowest(mask: int) -> int:
 
 
 @kernel
+def highest(mask: int) -> int:
+    for shift in (1, 2, 4, 8, 16, 32):
+        mask |= mask >> shift
+    return size(mask) - 1
+
+
+@kernel
 def nth(mask: int, n: int) -> int:
     for _ in range(n):
         mask &= mask - 1

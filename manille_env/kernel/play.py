@@ -5,7 +5,7 @@ from manille_env.kernel.duties import legal_cards, shown_missing
 from manille_env.kernel.jit import kernel, routine
 from manille_env.kernel.layout import Row
 from manille_env.kernel.masks import beaters, holds, points_in, ranks, rule, set_byte, suit_of
-from manille_env.kernel.scoring import close_deal, counted_lead
+from manille_env.kernel.scoring import close_deal, counted_lead, trick_points
 
 TRUMP_ACTIONS = 0b11111 << at.NAME_TRUMP
 JOIN_ACTIONS = (1 << at.PASS) | (1 << at.JOIN)
@@ -80,8 +80,7 @@ def play_card(game: Row, card: int) -> None:
 def take_trick(game: Row) -> int:
     """Give the trick to its winner, and return that seat."""
     winner = game[at.WINNER]
-    for_the_trick = 1 if rule(game, at.MACAU) else 0
-    game[at.POINTS + (winner & 1)] += points_in(game, game[at.TRICK]) + for_the_trick
+    game[at.POINTS + (winner & 1)] += points_in(game, game[at.TRICK]) + trick_points(game)
     game[at.TRICKS + (winner & 1)] += 1
     game[at.TRICK] = 0
     game[at.LED] = game[at.BEST] = game[at.WINNER] = at.NONE

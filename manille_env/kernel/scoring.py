@@ -17,6 +17,18 @@ def multiplier(state: Row) -> int:
 
 
 @kernel
+def trick_points(state: Row) -> int:
+    """What a trick is worth apart from its cards."""
+    return 1 if rule(state, at.MACAU) else 0
+
+
+@kernel
+def deal_points(state: Row) -> int:
+    """The raw points that the two teams share."""
+    return 70 if rule(state, at.MACAU) else 60
+
+
+@kernel
 def point_lead(state: Row) -> int:
     """Team 0's raw points less team 1's."""
     return state[at.POINTS] - state[at.POINTS + 1]

@@ -1,0 +1,1 @@
+"""Exact values at best play with all four hands open."""

@@ -1,0 +1,54 @@
+"""Fit what pimc really takes to what open cards promise it: python benchmarks/pimc_calls.py
+
+It prints the lines for `REALLY_TAKEN`, in manille_agents/search/pimc.py.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+import tyro
+from rich.progress import track
+
+from manille_agents.search.pimc import Pimc, role_of
+from manille_env import Game, Rules
+
+RULES = Rules.preset("manille", join_null=True, redouble=True)  # so that every role is asked
+NEAR = 4  # a call counts as one that might be made if it is promised to lose no more than this
+
+
+def samples_from(seed: int) -> list[tuple[str, bool, float, int]]:
+    """(role, in Null, promised, taken), under the dealer's best suit and perhaps under Null."""
+    agent, dealt, samples = Pimc(seed), Game(RULES, seed=seed, dealer=0), []
+    promised = agent.promised(dealt.view())
+    for trump in [promised[:4].argmax(), *([4] if promised[4] > -NEAR else [])]:
+        game, promises = dealt.clone(), [(0, "dealer", promised[trump])]
+        game.step(dealt.legal_actions[trump])
+        while game.phase != "play":
+            view = game.view()
+            promises.append((view.seat, role_of(view), agent.promised(view)[0]))
+            joins = view.phase == "join" and agent.values(view)[view.legal_actions[0]] > -1
+            game.step("join" if joins else "pass")
+        while not game.deal_over:
+            game.step(agent.act(game.view()))
+        for seat, role, promise in promises:
+            samples.append((role, trump == 4, promise, game.points[seat & 1] - 30))
+    return samples
+
+
+def main(deals: int = 1000, seed: int = 100_000) -> None:
+    points = defaultdict(list)
+    for deal in track(range(seed, seed + deals), "playing", transient=True):
+        for role, in_null, promise, taken in samples_from(deal):
+            points[role, in_null].append((promise, taken))
+    for (role, in_null), pairs in sorted(points.items()):
+        line, errors = np.polyfit(*np.transpose(pairs), 1, cov=True)
+        (slope, offset), (slope_error, offset_error) = line, np.sqrt(np.diag(errors))
+        print(
+            f"{role:15} {'Null' if in_null else 'suit'}: {len(pairs):5} samples,",
+            f"slope {slope:.2f} (SE {slope_error:.2f}),",
+            f"offset {offset:+.1f} (SE {offset_error:.1f})",
+        )
+
+
+if __name__ == "__main__":
+    tyro.cli(main)
