@@ -15,6 +15,7 @@ _COMMANDS = {
     "play": "open the card table in the browser",
     "replay": "go through a record card by card",
     "review": "show the points that each choice in a record lost",
+    "solve": "value every lead of four open hands, and show a best line",
     "demo": "train for two minutes, then play the result against the heuristics",
 }
 
