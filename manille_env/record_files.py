@@ -8,13 +8,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from manille_env.record import Record, from_json, to_json
-from manille_env.storage import PathLike, write_atomically
+from manille_env.storage import PathLike, open_atomically
 
 _BLANK = re.compile(r"[\s\ufeff\x1a]*")  # joined files have a BOM in the middle, or a DOS end mark
 
 
 def write_records(path: PathLike, records: Iterable[Record]) -> None:
-    write_atomically(path, "".join(map(to_line, records)).encode())
+    """Write the file whole or not at all. `records` is taken one at a time."""
+    with open_atomically(path) as file:
+        file.writelines(to_line(record).encode() for record in records)
 
 
 def read_records(path: PathLike) -> list[Record]:

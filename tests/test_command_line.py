@@ -17,17 +17,6 @@ from small_runs import FLAGS
 SUITS = [",".join(rank + suit for rank in (*"789JQKA", "10")) for suit in "CDHS"]
 
 
-@pytest.fixture
-def manille(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        assert main(shlex.split(line)) == status
-        return capsys.readouterr()
-
-    return run
-
-
 def test_eval_as_json_and_as_a_table(manille):
     stored = json.loads(manille("eval expert basic --deals 40 --seed 3 --json").out)
     result = evaluate("expert", "basic", deals=40, seed=3)

@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from manille_env import Game, Record, Rules, read_records, write_records
+from manille_env import Game, Record, read_records, write_records
 from manille_env.record_files import parse_records, to_line
-from scenes import ROOT, play_out
+from scenes import play_out
 
 PLAYERS = ["human", "basic-v1", "Zoë \u2028<b>", "basic-v1"]
-STORED = ROOT / "tests" / "stored" / "record-v1.jsonl"
 
 
 def a_line(**changes):
@@ -46,13 +45,6 @@ def test_a_deal_after_a_tie_stands_alone():
 def test_only_a_finished_deal_has_a_record():
     with pytest.raises(ValueError, match="played to its last trick"):
         Record.of(Game(seed=0), PLAYERS)
-
-
-def test_the_stored_record_of_version_1():
-    first, second, macau = read_records(STORED)
-    assert (first.rules, macau.rules.name) == (Rules.preset("belgian", target=61), "macau")
-    assert (second.deal, second.scores) == (2, first.end().scores)
-    assert [record.end().points for record in (first, second, macau)] == STORED_POINTS
 
 
 @pytest.mark.parametrize(

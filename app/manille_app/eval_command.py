@@ -39,6 +39,8 @@ class Flags:
     """Cores to use. The result does not depend on it."""
     json: bool = False
     """Print JSON instead of a table."""
+    record: Annotated[str | None, arg(metavar="FILE")] = None
+    """A new file for both plays of each deal, to open with manille replay, review or play."""
 
 
 def run(arguments: Sequence[str]) -> None:
@@ -57,6 +59,7 @@ def run(arguments: Sequence[str]) -> None:
             partner=flags.partner,
             workers=flags.workers,
             progress=lambda done: bar.update(task, completed=done),
+            record=flags.record,
         )
     if flags.json:
         print(json.dumps(result.to_json(), indent=2))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from manille_agents import solve
+from manille_agents.solver.solving import best_line
 from manille_env import Action, Game, Record
 
 
@@ -59,17 +60,8 @@ def _call_values(game: Game, lines: dict[str | None, list[Action]]) -> dict[Acti
         while after.phase != "play":
             after.step("pass")
         if after.trump not in lines:
-            lines[after.trump] = _best_line(after.clone())
+            lines[after.trump] = [card for trick in best_line(after).tricks for card in trick.cards]
         for card in lines[after.trump]:
             after.step(card)
         values[call] = after.counted[team] - after.counted[1 - team]
     return values
-
-
-def _best_line(game: Game) -> list[Action]:
-    line = []
-    while not game.deal_over:
-        values = solve(game)
-        line.append(max(values, key=values.__getitem__))
-        game.step(line[-1])
-    return line

@@ -4,14 +4,15 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from serving import serving
+from serving import CHAMPION, serving
 from visiting import Visit
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 
 @pytest.fixture
-def http():
+def http(monkeypatch):
+    monkeypatch.setattr("manille_app.table.advice.ADVISER", CHAMPION)
     with serving() as client:
         yield client
 

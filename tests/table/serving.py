@@ -19,8 +19,12 @@ CHECKPOINT = str(ROOT / "tests" / "stored" / "ppo-v1")
 CLUBS, NULL, WAITING, BROKEN, ILLEGAL = (
     f"table_agents:{name}" for name in ("Clubs", "Null", "Waiting", "Broken", "Illegal")
 )
+CHAMPION, PIMC, ISMCTS = "champion:worlds=2,pool=4", "pimc:worlds=1", "ismcts:iterations=20"
 OFFERED = [
     "basic",
+    CHAMPION,
+    PIMC,
+    ISMCTS,
     CLUBS,
     NULL,
     WAITING,

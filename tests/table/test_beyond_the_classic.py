@@ -12,7 +12,7 @@ from manille_env import Rules, read_records
 from manille_env.refusals import DUTIES
 from manille_eval.review import losses, review
 from scenes import names
-from serving import CHECKPOINT, CLUBS, NULL
+from serving import CHAMPION, CHECKPOINT, CLUBS, NULL
 from visiting import CHOICE, COMPILING
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
@@ -62,7 +62,7 @@ def test_belgian_with_an_option_changed(visit):
 
 def test_four_computers_play_on_and_show_why(visit):
     table = visit()
-    table.set_up(players={0: "policy", 1: "champion", 2: CHECKPOINT, 3: "oracle"}, target=1000)
+    table.set_up(players={0: "policy", 1: CHAMPION, 2: CHECKPOINT, 3: "oracle"}, target=1000)
     table.press("Pause", "Shuffle unseen and deal")
     expect(table("#east .cheats")).to_have_text("cheats")
     seen = {}

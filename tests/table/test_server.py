@@ -21,10 +21,12 @@ from manille_env.record_files import parse_records
 from scenes import names
 from serving import (
     BROKEN,
+    CHAMPION,
     CHECKPOINT,
     CLUBS,
     ILLEGAL,
     NEW_DECK,
+    PIMC,
     WAITING,
     Sitting,
     cards_in,
@@ -90,7 +92,7 @@ def test_a_failing_agent_changes_nothing_and_shows_no_card(http, agent, words):
 
 
 def test_each_kind_of_agent_gives_its_reasons(http):
-    table = Sitting(http, players=["expert", "policy", "pimc", "users_agents:LowestInBatches"])
+    table = Sitting(http, players=["expert", "policy", PIMC, "users_agents:LowestInBatches"])
     table.send("deal", unseen=True)
     for _ in range(12):
         view = table.match.game.view()
@@ -112,7 +114,7 @@ def test_advice_comes_from_the_seats_view(http):
         table.move()
     view = table.match.game.view()
     hint, found = table.get("hint").json(), dict(table.get("whereabouts").json()["cards"])
-    assert hint["action"] == NEW_DECK[make_agent("champion", 0).act(view)]
+    assert hint["action"] == NEW_DECK[make_agent(CHAMPION, 0).act(view)]
     assert list(found) == list(view.unseen)
     assert np.allclose(list(found.values()), card_probabilities(view).T[list(found)], atol=1e-4)
 

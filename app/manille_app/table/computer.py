@@ -9,6 +9,7 @@ import numpy as np
 from manille_agents import CheatingAgent, ExplainingAgent, ValuingAgent, make_agent
 from manille_agents.protocols import move_of
 from manille_agents.registry import _OneAtATime
+from manille_agents.search.agent import SearchAgent
 from manille_env import Action, Game, View
 from manille_env.cards import find_action
 from manille_env.refusals import refusal
@@ -48,12 +49,11 @@ class Computer:
             raise refusal(view.rules.game, view._row, chosen)
         if not explain:
             return Decision(view.seat, action)
-        if isinstance(agent, ValuingAgent):
-            return Decision(view.seat, action, values=_finite(view, agent.values(view)))
-        if hasattr(agent, "logits"):
-            chances = _probabilities(view, agent.logits(view))
-            return Decision(view.seat, action, reason, probabilities=chances)
-        return Decision(view.seat, action, reason)
+        values = _finite(view, agent.values(view)) if isinstance(agent, ValuingAgent) else {}
+        chances = _probabilities(view, agent.logits(view)) if hasattr(agent, "logits") else {}
+        if isinstance(agent, SearchAgent):
+            reason = None  # it only repeats one of the values
+        return Decision(view.seat, action, None if reason is None else str(reason), chances, values)
 
 
 def _probabilities(view: View, logits: np.ndarray) -> dict[Action, float]:

@@ -8,6 +8,7 @@ import webbrowser
 
 import uvicorn
 from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
 
 from manille_app.table.app import make_app
 from manille_app.table.match import Match
@@ -26,7 +27,8 @@ def serve(offer: Offer, port: int, seed: int | None, browser: bool) -> None:
         if browser:  # in a thread, since a text browser does not return
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         sys.setswitchinterval(0.0005)  # an agent that thinks in Python must let requests through
-        make_server(make_app(offer, Tables(), seed)).run([listener])
+        with threadpool_limits(1):  # each table thinks on one core
+            make_server(make_app(offer, Tables(), seed)).run([listener])
 
 
 def listen(port: int) -> socket.socket:
