@@ -31,5 +31,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[train,table,dev]"
+	$(INSTALL) ".[train,table,dataset,openspiel,dev]"
 	touch $@

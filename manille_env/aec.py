@@ -18,7 +18,7 @@ from manille_env.kernel import single
 from manille_env.options import Contract, Options, as_contract, stream_keys
 from manille_env.position import check_seat
 from manille_env.refusals import refusal
-from manille_env.rendering import render, show
+from manille_env.rendering import render, render_image, show
 from manille_env.rules import Rules, as_rules, blank_game
 from manille_env.view import View
 
@@ -197,9 +197,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         if self.render_mode == "ansi":
             return render(seen)
         if self.render_mode == "rgb_array":
-            from manille_env.picture import picture  # Pillow is slow to import
-
-            return picture(seen)
+            return np.array(render_image(seen))
         if self.render_mode is None:
             raise ValueError(f"to render, set render_mode to one of {', '.join(RENDER_MODES)}")
         show(seen)

@@ -108,6 +108,9 @@ class Game(Position):
 
     __copy__ = clone
 
+    def __deepcopy__(self, _: object) -> "Game":
+        return self.clone()
+
     def __repr__(self) -> str:
         return f"<Game of {self.rules.name}, {self.phase}: {' | '.join(map(names, self.hands))}>"
 

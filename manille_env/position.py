@@ -137,6 +137,12 @@ class Position:
         missing = self._row[at.CANNOT_HOLD + check_seat(seat)] & ~sight.played_cards(self._row)
         return actions_in(self.rules.game, missing)
 
+    def _repr_png_(self) -> bytes | None:
+        """What a notebook shows."""
+        from manille_env.rendering import render_image  # it imports this module
+
+        return render_image(self)._repr_png_()  # type: ignore[arg-type]
+
     def _plays(self) -> tuple[tuple[int, Action], ...]:
         order = self._row[at.ORDER : at.PUBLIC_SIZE].view(np.uint8)
         plays = [

@@ -3,11 +3,16 @@
 import re
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from manille_env.cards import SUIT_LETTERS, SUIT_SYMBOLS, Action
+from manille_env.errors import check_integer
 from manille_env.game import Game
 from manille_env.position import Position, Trick
 from manille_env.view import View
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 TEAMS = ("seats 0+2", "seats 1+3")
 
@@ -33,6 +38,13 @@ def render(seen: Game | View) -> str:
     if seen.deal_over:
         lines.append(verdict(seen))
     return "\n".join(lines)
+
+
+def render_image(seen: Game | View, scale: int = 1) -> "Image":
+    """A Pillow picture of 960 by 608 pixels, times `scale`. A `View` hides the other hands."""
+    from manille_env.picture import picture  # Pillow is slow to import
+
+    return picture(seen, check_integer("scale", scale, 1, 8))
 
 
 def show(seen: Game | View) -> None:

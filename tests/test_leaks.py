@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from manille_agents import make_agent
-from manille_env import BatchEnv, Game, Rules, View, render
-from manille_env.picture import picture
+from manille_env import BatchEnv, Game, Rules, View, render, render_image
 from scenes import make_env, positions, redeal
 
 
@@ -50,7 +49,7 @@ def test_aec(preset, observation):
 def test_pictures_and_refusals(preset):
     for seat, game, twin in twins(preset, [0], every_seat=False):
         ours, theirs = game.view(seat), twin.view(seat)
-        assert np.array_equal(picture(ours), picture(theirs))
+        assert np.array_equal(render_image(ours), render_image(theirs))
         assert all(ours.why_illegal(n) == theirs.why_illegal(n) for n in range(40))
         assert render(game) != render(twin)
 

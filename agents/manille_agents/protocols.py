@@ -2,7 +2,9 @@
 
 from typing import Protocol, runtime_checkable
 
-from manille_env import Action, Game, View, Views
+import numpy as np
+
+from manille_env import Action, ActionError, Game, View, Views
 from manille_env.devices import Array
 from manille_env.kernel import layout as at
 
@@ -42,6 +44,20 @@ def move_of(agent: Agent, game: Game) -> int:
     if hasattr(agent, "cheat"):
         return agent.cheat(game.clone())
     return agent.act(game.view())
+
+
+def takes_batches(agent: object) -> bool:
+    return hasattr(agent, "act_batch") and not hasattr(agent, "cheat")
+
+
+def moves_of(agent: BatchAgent, views: Views) -> np.ndarray:
+    actions = np.asarray(agent.act_batch(views))
+    if actions.shape != (len(views),) or actions.dtype.kind not in "iu":
+        raise ActionError(
+            f"{type(agent).__name__}.act_batch must return one integer a view: it gave "
+            f"{actions.dtype} of shape {actions.shape} for {len(views)} views"
+        )
+    return actions
 
 
 def check_turn(view: View) -> None:

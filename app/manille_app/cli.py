@@ -16,6 +16,7 @@ _COMMANDS = {
     "replay": "go through a record card by card",
     "review": "show the points that each choice in a record lost",
     "solve": "value every lead of four open hands, and show a best line",
+    "dataset": "store an agent's games as a Minari data set",
     "demo": "train for two minutes, then play the result against the heuristics",
 }
 
@@ -28,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _dispatch(command: str = "--help", *arguments: str) -> None:
     if command in ("-h", "--help"):
         print("usage: manille COMMAND [--help]\n")
-        print("\n".join(f"  {name:7}{purpose}" for name, purpose in _COMMANDS.items()))
+        print("\n".join(f"  {name:9}{purpose}" for name, purpose in _COMMANDS.items()))
     elif command == "--version":
         print("manille-env", importlib.metadata.version("manille-env"))
     else:

@@ -1,16 +1,13 @@
 """`manille eval A B`."""
 
-import contextlib
 import json
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from rich.console import Console
-from rich.progress import Progress
 from tyro.conf import Positional, arg
 
+from manille_app.progress import progress_bar
 from manille_app.rules_flag import choose_rules
 from manille_eval import evaluate
 from manille_eval.flags import parse_flags
@@ -45,10 +42,7 @@ class Flags:
 
 def run(arguments: Sequence[str]) -> None:
     flags = parse_flags(Flags, arguments, "manille eval")
-    errors = Console(stderr=True)
-    bar = Progress(console=errors, transient=True, redirect_stdout=False)
-    task = bar.add_task("playing", total=flags.deals)
-    with bar if errors.is_terminal else contextlib.nullcontext(), _chatter_to_stderr():
+    with progress_bar("playing", flags.deals) as progress:
         result = evaluate(
             flags.a,
             flags.b,
@@ -58,15 +52,10 @@ def run(arguments: Sequence[str]) -> None:
             calls=flags.calls,
             partner=flags.partner,
             workers=flags.workers,
-            progress=lambda done: bar.update(task, completed=done),
+            progress=progress,
             record=flags.record,
         )
     if flags.json:
         print(json.dumps(result.to_json(), indent=2))
     else:
         print_results([result])
-
-
-def _chatter_to_stderr() -> contextlib.AbstractContextManager[object]:
-    """What a user's agent prints must not get into the JSON."""
-    return contextlib.redirect_stdout(sys.stderr)

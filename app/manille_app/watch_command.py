@@ -9,6 +9,7 @@ from typing import Annotated
 from tyro.conf import Positional, arg
 
 from manille_agents import Agent, CheatingAgent, ExplainingAgent, make_agent
+from manille_agents.players import label
 from manille_agents.protocols import move_of
 from manille_app.commentary import check_delay, tell_move, tell_table
 from manille_app.rules_flag import choose_rules
@@ -16,7 +17,6 @@ from manille_env import Game, Record, write_records
 from manille_env.errors import check_integer
 from manille_env.position import check_seat
 from manille_env.record_files import check_new
-from manille_eval.duplicate import label
 from manille_eval.flags import parse_flags
 
 

@@ -1,14 +1,12 @@
 """Duplicate matches: every deal is played twice with the teams swapped, so its luck cancels."""
 
 import multiprocessing
-import os
 import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, nullcontext
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
@@ -17,8 +15,7 @@ import numba
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from manille_agents import Agent, CheatingAgent, make_agent
-from manille_agents.registry import as_agent, frozen_name
+from manille_agents.players import Player, agent_of, derive_seed, label
 from manille_env import BatchEnv, Record, Rules
 from manille_env.errors import check_integer
 from manille_env.record_files import check_new, to_line
@@ -27,7 +24,6 @@ from manille_env.storage import PathLike, open_atomically
 from manille_eval.statistics import Evaluation
 from manille_eval.tables import Seat, in_batches, play_deals
 
-Player: TypeAlias = PathLike | Callable[[], Agent] | Agent
 _Done: TypeAlias = tuple[np.ndarray, bytes]  # a job's pairs of margins, and its lines of record
 
 # Deals are drawn a chunk at a time, and agents seeded a job at a time, so results do not depend
@@ -102,7 +98,7 @@ class _Match:
     def play(self, job: range) -> _Done:
         chunk_start = job.start - job.start % CHUNK
         dealer = BatchEnv(job.stop - chunk_start, self.rules, observation="basic")
-        dealer.reset(seed=self._derive(chunk_start))
+        dealer.reset(seed=derive_seed(self.seed, chunk_start))
         games = [dealer.game(deal - chunk_start) for deal in job]
         outcomes, lines = [], []
         for a_team in range(2):
@@ -119,9 +115,9 @@ class _Match:
         """New agents for each table, so that none has seen these deals from the other side."""
         seats = []
         for seat, player in enumerate(self._players(a_team)):
-            agent = caller = _make(player, self._derive(first, a_team, seat))
+            agent = caller = agent_of(player, derive_seed(self.seed, first, a_team, seat))
             if self.calls is not None:  # seeded alike at both tables, to make the same calls
-                caller = _make(self.calls, self._derive(first, 2, seat))
+                caller = agent_of(self.calls, derive_seed(self.seed, first, 2, seat))
             seats.append(Seat(agent, caller))
         return seats
 
@@ -135,27 +131,6 @@ class _Match:
         calls = "" if self.calls is None else f", calls by {label(self.calls, seats[0].caller)}"
         seated = zip(self._players(a_team), seats, strict=True)
         return [label(player, seat.player) + calls for player, seat in seated]
-
-    def _derive(self, *path: int) -> int:
-        return int(np.random.SeedSequence(self.seed, spawn_key=path).generate_state(1)[0])
-
-
-def _make(player: Player, seed: int) -> Agent:
-    if isinstance(player, str | os.PathLike):
-        return make_agent(player, seed)
-    is_maker = isinstance(player, type) or (callable(player) and not isinstance(player, Agent))
-    return as_agent(player() if is_maker else deepcopy(player), _name(player))  # type: ignore[operator]
-
-
-def label(player: Player, agent: Agent) -> str:
-    """How a player appears in results. `agent` is one that was made from it."""
-    return _name(player) + " (cheats)" * isinstance(agent, CheatingAgent)
-
-
-def _name(player: Player) -> str:
-    if isinstance(player, str | os.PathLike):
-        return frozen_name(player)
-    return getattr(player, "__name__", type(player).__name__)
 
 
 @contextmanager

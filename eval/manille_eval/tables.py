@@ -5,9 +5,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from manille_agents import Agent, BatchAgent, CheatingAgent
-from manille_agents.protocols import move_of
-from manille_env import ActionError, BatchEnv, Game
+from manille_agents import Agent, BatchAgent
+from manille_agents.protocols import move_of, moves_of, takes_batches
+from manille_env import BatchEnv, Game
 from manille_env.errors import as_integer
 from manille_env.refusals import refusal
 
@@ -38,8 +38,7 @@ def play_deals(games: Sequence[Game], seats: Sequence[Seat]) -> Played:
 
 
 def in_batches(seats: Sequence[Seat]) -> bool:
-    agents = [agent for seat in seats for agent in seat]
-    return all(isinstance(a, BatchAgent) and not isinstance(a, CheatingAgent) for a in agents)
+    return all(takes_batches(agent) for seat in seats for agent in seat)
 
 
 def _play_one(game: Game, seats: Sequence[Seat]) -> Game:
@@ -65,7 +64,7 @@ def _play_together(games: Sequence[Game], seats: Sequence[Seat]) -> Played:
             for agent, wanted in ((seat.caller, calling), (seat.player, ~calling)):
                 lanes = np.flatnonzero(playing & wanted & (step.seat == number))
                 if len(lanes):
-                    actions[lanes] = _ask(cast(BatchAgent, agent), batch, lanes)
+                    actions[lanes] = moves_of(cast(BatchAgent, agent), batch.views(lanes))
         moves.append(actions)
         step = batch.step(actions)
         ended = playing & step.done
@@ -80,13 +79,3 @@ def _follow(start: Game, lane_actions: np.ndarray) -> Game:
     while not game.deal_over:
         game.step(next(actions))
     return game
-
-
-def _ask(agent: BatchAgent, batch: BatchEnv, lanes: np.ndarray) -> np.ndarray:
-    actions = np.asarray(agent.act_batch(batch.views(lanes)))
-    if actions.shape != lanes.shape or actions.dtype.kind not in "iu":
-        raise ActionError(
-            f"{type(agent).__name__}.act_batch must return one integer a view: it gave "
-            f"{actions.dtype} of shape {actions.shape} for {len(lanes)} views"
-        )
-    return actions

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from manille_agents import CheatingAgent, ExplainingAgent, ValuingAgent, make_agent
+from manille_agents.players import label
 from manille_agents.protocols import move_of
 from manille_agents.registry import _OneAtATime
 from manille_agents.search.agent import SearchAgent
 from manille_env import Action, Game, View
 from manille_env.cards import find_action
 from manille_env.refusals import refusal
-from manille_eval.duplicate import label
 
 _BATCH_KERNELS = threading.Lock()  # numba's parallel loops cannot run in two threads at once
 

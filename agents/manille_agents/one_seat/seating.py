@@ -1,0 +1,59 @@
+"""What the single and the vector environment share: who sits where, and what the learner gets."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from manille_agents.players import Player, agent_of, derive_seed
+from manille_agents.protocols import Agent
+from manille_env import ActionError, Rules, View
+from manille_env.errors import as_integer, unknown
+from manille_env.refusals import refusal
+from manille_env.rules import as_rules
+from manille_env.rules_text import parse_rules
+
+Opponents: TypeAlias = Player | Sequence[Player]
+Observation: TypeAlias = np.ndarray | dict[str, np.ndarray]
+
+PLACES = (1, 2, 3)  # seats after the learner's: the next opponent, the partner, the last opponent
+
+
+class Seating:
+    def __init__(self, seat: int | str, partner: Player, opponents: Opponents) -> None:
+        self.rotates = isinstance(seat, str) and seat == "rotate"
+        if not self.rotates and as_integer(seat) not in range(4):
+            raise unknown("seat", seat, ("0", "1", "2", "3", "'rotate'"))
+        self.first_seat = 0 if self.rotates else int(seat)
+        pair: Any = opponents if isinstance(opponents, list | tuple) else [opponents] * 2
+        if len(pair) != 2:
+            raise ValueError(f"opponents must be one player or a pair, not {len(pair)} of them")
+        self._players = dict(zip(PLACES, (pair[0], partner, pair[1]), strict=True))
+
+    def agent(self, place: int, seed: int | None, lane: int = 0) -> Agent:
+        own_seed = None if seed is None else derive_seed(seed, place, lane)
+        return agent_of(self._players[place], own_seed)
+
+
+def read_rules(rules: Rules | str) -> Rules:
+    """Text can carry changes, so that any rules fit in the JSON of an environment's spec."""
+    return parse_rules(rules) if isinstance(rules, str) else as_rules(rules)
+
+
+def observed(observation: np.ndarray, mask: np.ndarray, flat: bool) -> Observation:
+    return observation if flat else {"observation": observation, "action_mask": mask.copy()}
+
+
+def computers_fault(agent: object, view: View, action: object) -> ActionError:
+    """A computer's illegal move is an error, and never a forfeit that pays the learner."""
+    return refusal(view.rules.game, view._row, action, f"the computer {type(agent).__name__} in ")
+
+
+def warn_about_masks() -> None:
+    warnings.warn(
+        "the learner chose an illegal action, and forfeits. Most likely it ignores the action "
+        "mask: see observation['action_mask'], info['action_mask'] or env.action_masks(). "
+        "With on_illegal='raise' you get the broken rule instead",
+        stacklevel=2,
+    )

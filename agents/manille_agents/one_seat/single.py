@@ -1,0 +1,122 @@
+"""`Manille-v0` and `Macau-v0`: one seat of the AEC environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from manille_agents.one_seat.seating import (
+    PLACES,
+    Observation,
+    Opponents,
+    Seating,
+    computers_fault,
+    observed,
+    read_rules,
+    warn_about_masks,
+)
+from manille_agents.players import Player
+from manille_agents.protocols import move_of
+from manille_env import Game, Rules, View, macau_v0, manille_v0
+from manille_env.aec import AGENTS, RENDER_MODES
+from manille_env.errors import as_integer
+from manille_env.kernel import layout as at
+
+
+class SeatEnv(gymnasium.Env[Observation, Any]):
+    """A step is the learner's action and the computers' up to its next turn.
+
+    `options` are those of `manille_v0.env`. docs/libraries.md describes the rest.
+    """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+
+    def __init__(
+        self,
+        rules: Rules | str = "manille",
+        *,
+        partner: Player = "expert-v1",
+        opponents: Opponents = "expert-v1",
+        seat: int | str = 0,
+        flat: bool = False,
+        on_illegal: str = "forfeit",
+        **options: Any,
+    ) -> None:
+        self.rules = read_rules(rules)
+        module = macau_v0 if self.rules.game == "macau" else manille_v0
+        self._table = module.env(self.rules, on_illegal=on_illegal, **options)
+        self._seating = Seating(seat, partner, opponents)
+        self._computers = {place: self._seating.agent(place, None) for place in PLACES}
+        self._carries_deck = options.get("shuffle") == "hindu"
+        self._flat = flat
+        self._started = self._warned = False
+
+        self.seat = self._seating.first_seat
+        self.render_mode = self._table.render_mode
+        self.action_space = self._table.action_space(AGENTS[0])
+        whole = self._table.observation_space(AGENTS[0])
+        self.observation_space = whole["observation"] if flat else whole
+
+    @property
+    def game(self) -> Game:
+        """The live game, with all four hands."""
+        return self._table.game
+
+    def view(self) -> View:
+        """What the learner's seat knows."""
+        return self.game.view(self.seat)
+
+    def action_masks(self) -> np.ndarray:
+        """The legal actions, as bools."""
+        return self._table.observe(AGENTS[self.seat])["action_mask"].astype(bool)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Deal, and play up to the learner's first decision. A seed reseeds the computers too."""
+        turns = self._seating.rotates and self._started and seed is None
+        if turns and self._carries_deck:  # or the deal would move with the learner, and not past it
+            options = {"dealer": (self.game.dealer + 2) % 4} | (options or {})
+        self._table.reset(seed, options)
+        super().reset(seed=None if seed is None else int(seed))
+        if seed is not None:
+            self._computers = {place: self._seating.agent(place, seed) for place in PLACES}
+        self.seat = (self.seat + 1) % 4 if turns else self._seating.first_seat
+        self._started = True
+        self._let_computers_play()
+        return self._seen()
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        table, name = self._table, AGENTS[self.seat]
+        if self.game.deal_over:
+            raise RuntimeError("the episode is over: call reset()")
+        if self.game.turn != self.seat:
+            raise RuntimeError("a computer player failed in this episode: call reset()")
+        table.step(action)
+        if self.game.forfeited and not self._warned:
+            self._warned = True
+            warn_about_masks()
+        reward = table.rewards[name] + self._let_computers_play()
+        observation, info = self._seen()
+        return observation, reward, table.terminations[name], table.truncations[name], info
+
+    def render(self) -> Any:
+        return self._table.render()
+
+    def _let_computers_play(self) -> float:
+        """Return what their moves paid the learner."""
+        table, game, reward = self._table, self.game, 0.0
+        while not game.deal_over and (place := (game.turn - self.seat) % 4):
+            action = move_of(self._computers[place], game)
+            number = as_integer(action)
+            if number not in range(40) or not game._row[at.TURN_LEGAL] >> number & 1:
+                raise computers_fault(self._computers[place], game.view(), action)
+            table.step(number)
+            reward += table.rewards[AGENTS[self.seat]]
+        return reward
+
+    def _seen(self) -> tuple[Observation, dict[str, Any]]:
+        seen = self._table.observe(AGENTS[self.seat])
+        mask = seen["action_mask"]
+        info = self._table.infos[AGENTS[self.seat]] | {"seat": self.seat, "action_mask": mask}
+        return observed(seen["observation"], mask, self._flat), info

@@ -1,0 +1,56 @@
+"""`manille dataset`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from tyro.conf import Positional, arg
+
+from manille_app.progress import progress_bar
+from manille_app.rules_flag import choose_rules
+from manille_eval.flags import parse_flags
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Store what one seat sees, does and earns as a Minari data set."""
+
+    name: Annotated[Positional[str], arg(metavar="NAME")]
+    """Such as manille/expert-v0. It goes under ~/.minari/datasets, or $MINARI_DATASETS_PATH."""
+    player: Annotated[Positional[str], arg(metavar="AGENT")]
+    """The agent whose decisions are stored."""
+    partner: str | None = None
+    """By default a second AGENT."""
+    opponents: str | None = None
+    """By default two more."""
+    episodes: int = 1000
+    """How many to play."""
+    seed: int = 0
+    """Decides the deals, and the agents' random choices."""
+    rules: str | None = None
+    """A preset and any changes: belgian,redouble=false. Else a checkpoint's, or manille."""
+    episode: str = "deal"
+    """deal or match."""
+    observation: str = "full"
+    """full or basic."""
+    shuffle: str = "uniform"
+    """uniform or hindu."""
+    reward: str = "points"
+    """points, win or tricks."""
+    flat: bool = False
+    """Store each observation as one array, and its mask in the infos."""
+
+
+def run(arguments: Sequence[str]) -> None:
+    flags = parse_flags(Flags, arguments, "manille dataset")
+    from manille_eval.dataset import write_dataset  # after --help, which needs no Minari
+
+    others = {
+        "partner": flags.partner or flags.player,
+        "opponents": flags.opponents or flags.player,
+    }
+    rules = choose_rules(flags.rules, flags.player, *others.values())
+    with progress_bar("playing", flags.episodes) as progress:
+        folder = write_dataset(**vars(flags) | others | {"rules": rules, "progress": progress})
+    print(f"wrote {flags.episodes:,} episodes to {folder}")
+    print(f"load them with minari.load_dataset({flags.name!r})")
