@@ -170,7 +170,7 @@ def test_a_bad_option_lists_the_valid_ones(maker, options, words):
         maker(**options)
 
 
-@pytest.mark.parametrize("mode", [AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP])
+@pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(
     "options",
     [
@@ -193,6 +193,10 @@ def test_lane_0_plays_as_a_single_environment_does(preset, mode, options):
             observation, facts = seen["observation"][0], info
             if mode == AutoresetMode.SAME_STEP and (terminated[0] or truncated[0]):
                 observation, facts = info["final_obs"][0]["observation"], info["final_info"]
+            if mode == AutoresetMode.DISABLED and (ended := terminated | truncated).any():
+                with pytest.raises(RuntimeError, match="episode is over: reset it by reset_mask"):
+                    vector.step(info["action_mask"].argmax(1))
+                seen, info = vector.reset(options={"reset_mask": ended})
             assert (observation.tobytes(), rewards[0], {k: facts[k][0] for k in FACTS}) == expected
         assert truncated[0] == (not env.unwrapped.game.match_over and "max_deals" in options)
         assert terminated[0] != truncated[0]

@@ -46,6 +46,14 @@ class Evaluation:
     def card_ci95(self) -> tuple[float, float]:
         return interval(self.pair_card_margins)
 
+    def __str__(self) -> str:
+        figure = "{:+.2f} ({:+.2f} to {:+.2f})".format
+        return (
+            f"{self.a} against {self.b}, {self.deals:,} deals: "
+            f"margin {figure(self.margin, *self.ci95)}, "
+            f"card margin {figure(self.card_margin, *self.card_ci95)}"
+        )
+
     def to_json(self) -> dict[str, Any]:
         """Plain values for `json.dumps`. An interval that one deal cannot give is [null, null]."""
         return {

@@ -24,7 +24,7 @@ from manille_env.kernel.layout import Row
 from manille_env.lane_inputs import read_actions
 from manille_env.refusals import refusal
 
-_MODES = (AutoresetMode.SAME_STEP.value, AutoresetMode.NEXT_STEP.value)
+_MODES = [mode.value for mode in AutoresetMode]
 _RENDER_MODES = ["ansi", "rgb_array"]
 
 
@@ -59,7 +59,8 @@ class SeatVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
         check_choice("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), _MODES)
         if render_mode is not None:
             check_choice("render_mode", render_mode, _RENDER_MODES)
-        self.metadata = self.metadata | {"autoreset_mode": AutoresetMode(autoreset_mode)}
+        self.autoreset_mode = AutoresetMode(autoreset_mode)  # TorchRL reads it here
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self.render_mode, self._render_seat = render_mode, render_seat
 
         one = SeatEnv(rules, flat=flat, on_illegal=on_illegal, render_seat=render_seat, **options)
@@ -84,10 +85,21 @@ class SeatVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """One seed gives every lane its own deals, and reseeds the computers."""
-        if options:
-            raise ValueError(f"the vector environment takes no reset options, such as {[*options]}")
-        self._tables.reset(seed)
+        """One seed gives every lane its own deals, and reseeds the computers.
+
+        The only option is `reset_mask`, a bool a lane, to reset some of them.
+        """
+        for option in options or ():
+            check_choice("reset option", option, ["reset_mask"])
+        wanted = np.asarray(options["reset_mask"] if options else [True] * self.num_envs)
+        if wanted.shape != (self.num_envs,) or wanted.dtype != bool:
+            raise ValueError(f"reset_mask must be {self.num_envs} bools, not {wanted!r}")
+        if wanted.all():
+            self._tables.reset(seed)
+        elif seed is None:
+            self._tables.restart(np.flatnonzero(wanted))
+        else:
+            raise ValueError("a seed is for all the lanes: give a seed or a reset_mask, not both")
         super().reset(seed=None if seed is None else int(seed))
         return self._seen()
 
@@ -96,6 +108,8 @@ class SeatVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
     ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         tables = self._tables
         waiting = tables.status >= episode.TERMINATED  # for the reset of next-step mode
+        if self.autoreset_mode == AutoresetMode.DISABLED and waiting.any():
+            raise RuntimeError(f"lane {waiting.argmax()}'s episode is over: reset it by reset_mask")
         playing = np.flatnonzero(~waiting)
         numbers = read_actions(actions, self.num_envs, CPU)[playing]
         self._check(playing, numbers, actions)
@@ -106,7 +120,7 @@ class SeatVectorEnv(VectorEnv[Observation, Any, np.ndarray]):
         truncated = tables.status == episode.TRUNCATED
 
         final, ended = {}, terminated | truncated
-        if self.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP and ended.any():
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and ended.any():
             final = self._final(ended)
             tables.restart(np.flatnonzero(ended))
         observations, info = self._seen()
