@@ -51,10 +51,8 @@ class Pile:
         return before.index(self.cards[0])
 
     def gather(self, game: Game) -> None:
-        """Take up the tricks of `game`, in order of play."""
-        row = game._row.copy()
-        deck.gather(row)
-        self._deck[:] = _deck_of(row, self._rules)
+        """Take up the tricks of a finished deal, in order of play."""
+        self._deck[:] = [card for trick in game.tricks for card in trick.cards]
 
     def receivers(self, dealer: int) -> list[int]:
         """For each position in the deck, the seat that `dealer` deals it to."""

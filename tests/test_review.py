@@ -2,11 +2,15 @@
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from manille_agents import make_agent
 from manille_env import Game, Record, read_records, write_records
+from manille_eval import evaluate
+from manille_eval.duplicate import _map_ahead
 from manille_eval.review import losses, review
 from scenes import names, play_out
 
@@ -100,6 +104,55 @@ def test_eval_records_both_plays_of_each_deal(manille, line):
             if game.phase == "play" and game.turn % 2 != a_team:
                 assert action == basic.act(game.view())
     assert margin == pytest.approx(plain["margin"])
+
+
+def test_the_record_does_not_depend_on_the_workers(manille):
+    for workers in (1, 2):
+        manille(
+            f"eval users_agents:Lowest random --deals 25 --workers {workers} --record {workers}"
+        )
+    assert len(read_records("2")) == 50
+    assert Path("1").read_bytes() == Path("2").read_bytes()
+
+
+def test_workers_stay_a_few_jobs_ahead_of_the_file():
+    jobs = iter(range(100))
+    with ThreadPoolExecutor(2) as pool:
+        results = _map_ahead(pool, 4, str, jobs)
+        assert (next(results), next(jobs)) == ("0", 4)
+        assert list(results) == [str(job) for job in range(1, 100) if job != 4]
+
+
+def test_an_evaluations_record_is_streamed_and_appears_only_whole(tmp_path):
+    sizes = []
+
+    def look(done):
+        (partial,) = tmp_path.glob(".*.partial")
+        sizes.append(partial.stat().st_size)
+        if done == 30:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate("users_agents:Lowest", "basic", deals=50, record=tmp_path / "e", progress=look)
+    assert 0 < sizes[0] < sizes[1] < sizes[2]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_interrupted_match_keeps_its_finished_deals(manille, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Game, "next_deal", interrupt)
+    manille("watch --match --seed 0 --record m.jsonl", status=130)
+    assert [record.deal for record in read_records("m.jsonl")] == [1]
+
+
+def test_the_oracle_is_marked_in_records_and_their_reviews(manille):
+    manille("watch oracle basic --seed 0 --record w.jsonl")
+    manille("eval basic basic --calls oracle --deals 1 --record e.jsonl")
+    for line in ("replay w.jsonl", "review w.jsonl", "replay e.jsonl"):
+        shown = manille(line).out
+        assert shown.count("oracle") == shown.count("oracle-v1 (cheats)") > 0
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from manille_agents import make_agent
 from manille_app.cli import main
-from manille_env import BatchEnv, Game, Rules
+from manille_env import BatchEnv, Game, Rules, read_records
 from manille_train.folder import read_state
 
 STORED = Path(__file__).with_name("stored")
@@ -21,6 +21,18 @@ def test_a_saved_batch():
         game.step(game.legal_actions[0])
     assert (len(batch), batch.game(0).hands, batch.views()[0]) == (2, game.hands, game.view())
     assert step.observation[0].tolist() == game.view().observe()[0].tolist()
+
+
+def test_a_record():
+    tie, doubled, macau = read_records(STORED / "record-v1.jsonl")
+    assert (tie.rules, macau.rules) == (Rules.preset("belgian", target=61), Rules.preset("macau"))
+    assert tie.players == ("human", "expert-v1", "Zoë's policy", "expert-v1")
+    assert (doubled.deal, doubled.dealer, doubled.first_asked) == (2, 1, 0)
+    assert [(deal.end().points, deal.end().scores) for deal in (tie, doubled, macau)] == [
+        ((30, 30), (0, 0)),
+        ((26, 34), (0, 16)),
+        ((23, 47), (0, 24)),
+    ]
 
 
 @pytest.mark.parametrize("run", ["ppo-v1", "dmc-v1"])

@@ -40,6 +40,7 @@ def test_a_macau_deal_on_a_phone(visit):
     expect(table("#prompt")).to_contain_text(f"cut at card {cut}")
     assert table.cards(".face-up") == [game.deck[-1].name]
     assert table.cards("#east") == names(game.hands[1])
+    expect(table("#contract .chip")).to_have_text(game.trump.title())
     table.press("Resume")
     table.play_deal(fits)
     fits()
@@ -116,10 +117,11 @@ def test_reviewing_a_deal_and_opening_its_record(visit, tmp_path):
     table.press("Previous", "Back to Game", "Next deal")
 
     name = "<img src=x onerror=alert(1)>"
-    line = download.value.path().read_text().replace("basic-v1", name).strip()
+    line = download.value.path().read_text().replace("basic-v1", f"{name} (cheats)").strip()
     (tmp_path / "saved.jsonl").write_bytes(f"\ufeff{line}\r\n\r\n{line}\r\n".encode())
     table("#record-file").set_input_files(tmp_path / "saved.jsonl")
     expect(table("#north .agent")).to_have_text(name)
+    expect(table("#north .cheats")).to_have_text("cheats")
     expect(table("img")).to_have_count(0)
     table.page.get_by_label("Deal", exact=True).select_option("1")
     with table.page.expect_download() as download:

@@ -4,8 +4,8 @@ import json
 
 from playwright.sync_api import expect
 
-from scenes import ROOT
-from serving import BROKEN, NEW_DECK, serving
+from scenes import ROOT, names
+from serving import BROKEN, NEW_DECK, cards_in, serving
 from visiting import Visit, saved
 
 STORED = ROOT / "tests" / "stored"
@@ -45,6 +45,16 @@ def test_two_tabs_are_two_games(visit):
     second.press("Shuffle the deck once")
     expect(second("#stage")).to_contain_text("shuffled once")
     assert (first.match.stage, first.match.shuffles, second.match.stage) == ("play", 0, "shuffle")
+
+
+def test_dealing_right_after_hiding_the_hands(visit):
+    table, held = visit(), []
+    table.page.route("**/show", lambda route: held.append(route))
+    table.page.get_by_label("Show all hands").uncheck()
+    table.button("Shuffle unseen and deal").click(force=True)
+    with table.answered("/deal") as dealt:
+        held[0].continue_()
+    assert cards_in(dealt.value.text()) == set(names(table.match.game.hands[0]))
 
 
 def test_a_broken_record_names_its_line_and_move(visit, tmp_path):

@@ -1,13 +1,13 @@
 """The table's server: what it tells, what it keeps to itself, and what it refuses."""
 
 import json
-import random
 import re
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from random import Random
 
 import httpx
 import numpy as np
@@ -16,14 +16,14 @@ import pytest
 from manille_agents import card_probabilities, make_agent
 from manille_app.table.server import listen
 from manille_app.table.tables import Tables
-from manille_env import Game, Rules
+from manille_env import Rules
+from manille_env.pile import Pile
 from manille_env.record_files import parse_records
-from scenes import names
+from scenes import names, redeal
 from serving import (
     BROKEN,
     CHAMPION,
     CHECKPOINT,
-    CLUBS,
     ILLEGAL,
     NEW_DECK,
     PIMC,
@@ -57,20 +57,27 @@ def test_a_concealed_table_names_no_hidden_card(http, preset):
             table.send("next")
 
 
-def test_other_hidden_cards_change_no_byte(http):
-    """Two deals that differ only in the hidden hands, up to the first hidden card played."""
-    rng, heard = random.Random(0), []
-    for _ in range(2):
-        others = rng.sample(NEW_DECK[8:], 24)
-        hands = [NEW_DECK[:8], others[:8], others[8:16], others[16:]]
-        deck = names(Game("belgian", hands=hands, dealer=0).deck)
-        table = Sitting(http, "belgian", [None, *[CLUBS] * 3], deck=deck, open=False)
-        table.send("deal")
-        advice = table.get("hint").raise_for_status().text + table.get("whereabouts").text
-        while table.state["position"]["phase"] != "play":
-            table.move()
-        heard.append("".join([advice, *table.heard[1:]]).replace(table.state["id"], ""))
-    assert heard[0] == heard[1]
+def test_other_hidden_cards_change_no_byte(http, preset):
+    """At every move, the table is asked everything again with the unseen cards dealt otherwise."""
+    table, rng = Sitting(http, preset, [None, "expert", CHAMPION, "oracle"], open=False), Random(0)
+    table.send("deal", unseen=True)
+    match, moved = table.match, 0
+
+    def answers():
+        asked = [table.get(route) for route in ("hint", "whereabouts", "record")]
+        asked += [table.post("play", action=card.name) for card in match.game.view(0).unseen[:3]]
+        return [response.text for response in (http.get(table.path), *asked)]
+
+    while table.state["stage"] == "play":
+        real, told = (match.game, match.pile), answers()
+        twin = redeal(match.game, 0, rng)
+        moved += twin.hands != match.game.hands
+        match._game, match.pile = twin, Pile(twin.rules, twin.deck)
+        assert answers() == told
+        assert told[0] == table.heard[-1]
+        match._game, match.pile = real
+        table.move()
+    assert moved > 15
 
 
 def test_a_concealed_void_deal_shows_only_that_hand_and_yours(http):
@@ -91,8 +98,9 @@ def test_a_failing_agent_changes_nothing_and_shows_no_card(http, agent, words):
     assert http.get(table.path).json() == table.state
 
 
-def test_each_kind_of_agent_gives_its_reasons(http):
-    table = Sitting(http, players=["expert", "policy", PIMC, "users_agents:LowestInBatches"])
+@pytest.mark.parametrize("search", [PIMC, ISMCTS, CHAMPION])
+def test_each_kind_of_agent_gives_its_reasons(http, search):
+    table = Sitting(http, players=["expert", "policy", search, "users_agents:LowestInBatches"])
     table.send("deal", unseen=True)
     for _ in range(12):
         view = table.match.game.view()
@@ -104,7 +112,8 @@ def test_each_kind_of_agent_gives_its_reasons(http):
             odds = np.exp(make_agent("policy").logits(view)[list(view.legal_actions)].astype(float))
             expected = dict(zip(legal, odds / odds.sum(), strict=True))
             assert why["probabilities"] == pytest.approx(expected, abs=1e-3)
-        assert list(why["values"]) == (legal if view.seat == 2 else [])
+        values = table.match.computers[2]._agent.values(view) if view.seat == 2 else {}
+        assert why["values"] == pytest.approx({a.name: v for a, v in values.items()}, abs=1e-4)
 
 
 def test_advice_comes_from_the_seats_view(http):

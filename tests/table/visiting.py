@@ -85,6 +85,10 @@ class Visit:
 
 _CHOOSE = """async (selector) => {
   const choice = document.querySelector(selector);
+  const deadline = Date.now() + 30_000;
   choice.click();
-  while (choice.isConnected) await new Promise((done) => setTimeout(done, 2));
+  while (choice.isConnected) {
+    if (Date.now() > deadline) throw new Error("the click did nothing");
+    await new Promise((done) => setTimeout(done, 2));
+  }
 }"""

@@ -10,7 +10,7 @@ const SUITS = {
   S: "M0-10.5C3-5.5 9.2-2.4 9.2 2.4C9.2 7.2 3.2 8.2 1 4.2Q1.4 8.2 4 10H-4Q-1.4 8.2-1 4.2C-3.2 8.2-9.2 7.2-9.2 2.4C-9.2-2.4-3-5.5 0-10.5Z",
 };
 
-const pairs = (...rows) => rows.flatMap((y) => [[38, y], [62, y]]);
+const pairs = (...rows) => rows.flatMap((y) => [[37, y], [63, y]]);
 const middle = (...rows) => rows.map((y) => [50, y]);
 const PIPS = {
   5: [...pairs(32, 108), ...middle(70)],
@@ -62,7 +62,7 @@ function corner(letter, suit, size) {
 
 function picture(rank, suit) {
   if (rank === "A") return pip(suit, 50, 70, 2.3);
-  if (rank in PIPS) return PIPS[rank].map(([x, y]) => pip(suit, x, y, 0.92, y <= 70));
+  if (rank in PIPS) return PIPS[rank].map(([x, y]) => pip(suit, x, y, rank > 8 ? 0.8 : 0.86, y <= 70));
   return [
     svg("rect", { class: "frame", x: 26, y: 13, width: 48, height: 114, rx: 3 }),
     twice(() => COURTS[rank].map(([part, d]) => svg("path", { class: part, d }))),
@@ -72,7 +72,7 @@ function picture(rank, suit) {
 /** A `plain` face has large marks, to be read when it is small or half covered. */
 export function face(rank, letter, suit, plain) {
   const parts = plain
-    ? [corner(letter, suit, 38), pip(suit, 78, 23, 1.35), pip(suit, 62, 100, 2.7)]
+    ? [corner(letter, suit, 38), svg("g", { class: "beside" }, pip(suit, 78, 23, 1.35)), pip(suit, 62, 102, 2.5)]
     : [picture(rank, suit), twice(() => corner(letter, suit, 23))];
   return svg("svg", { viewBox: "0 0 100 140", "aria-hidden": true }, parts);
 }

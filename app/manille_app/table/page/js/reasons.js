@@ -26,6 +26,7 @@ function account(decision, dealer) {
       [h("p.small", {}, t("why.probabilities")), bars(probabilities, action, label, percent, true)],
     some(values) &&
       [h("p.small", {}, t("why.values")), bars(values, action, label, (value) => signed(value, 1))],
+    values[action] < Math.max(...Object.values(values)) && h("p.small", {}, t("why.not_best")),
   ];
 }
 

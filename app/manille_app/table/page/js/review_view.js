@@ -13,10 +13,15 @@ import { signed, t } from "./words.js";
 
 const isCall = ({ position }) => position.phase !== "play";
 
+/** A record marks a cheat in its name, where a narrow plate would cut the mark off. */
+function playerNamed(name, seat) {
+  if (seat === 0 && name === "human") return null;
+  return { name: name.replaceAll(" (cheats)", ""), cheats: name.includes(" (cheats)") };
+}
+
 export function drawReview(review) {
   const { rules, players, choices, end } = review.deal;
-  const seated = players.map((name, seat) => (seat === 0 && name === "human" ? null : { name }));
-  const seating = new Seating(rules, seated);
+  const seating = new Seating(rules, players.map(playerNamed));
   const choice = choices[review.at];
   const position = choice?.position ?? end;
   drawSeats(seating, choice ? position : { ...end, turn: null }, choice ? marks(choice) : {});

@@ -9,6 +9,7 @@ const TEAMS = [0, 1];
 
 /** `deal` is a position, or null between deals. */
 export function drawScore(seating, rules, scores, deal) {
+  drawCorners(scores, deal);
   draw($("score"), [seating, rules, scores, deal], () => [
     h("h2", {}, t("score_to", { n: rules.target })),
     h("div.teams", {}, TEAMS.map((team) =>
@@ -19,6 +20,19 @@ export function drawScore(seating, rules, scores, deal) {
         !deal && [team, team + 2].map((seat) => h("small", {}, seating.name(seat), " ", seating.agent(seat)))))),
     deal && h("dl", {}, facts(seating, rules, deal).map(([key, ...value]) =>
       h("div", { "data-fact": key }, h("dt", {}, t(`fact.${key}`)), h("dd", {}, value)))),
+  ]);
+}
+
+/** What a player glances at most, repeated on the felt: on a phone the panels are out of sight. */
+function drawCorners(scores, deal) {
+  const { trump, multiplier, points } = deal ?? {};
+  draw($("contract"), [trump, multiplier], () => trump && [
+    h("small", {}, t("fact.trump"), multiplier > 1 && h("b", {}, ` ×${multiplier}`)),
+    chip(trump),
+  ]);
+  draw($("tally"), [points, scores], () => points && [
+    h("small", {}, t("sheet.points"), " ", h("b", {}, points.join("–"))),
+    h("small", {}, t("sheet.score"), " ", h("b", {}, scores.join("–"))),
   ]);
 }
 

@@ -36,9 +36,11 @@ export class Table {
     return this.start(rules, players.map((player) => player?.name ?? null), open);
   }
 
-  /** One change. It is dropped if another is under way. */
-  send(route, body = {}) {
-    if (this.request) return;
+  /** One change. It is dropped if another is under way, unless that only turns the hands over. */
+  async send(route, body = {}) {
+    const behindShow = this.request?.route === "show";
+    if (behindShow) await this.request.done;
+    if (this.request || (behindShow && this.stalled)) return;
     const answer = api.post(`${this.path}/${route}`, { change: this.state.change, ...body });
     const shown = async (state) => (await animateShuffle(state.packets), state);
     return this.#await(route, route === "shuffle" ? answer.then(shown) : answer);
