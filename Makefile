@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo play test lint
+.PHONY: demo play test lint interop
 
 demo: .venv/.train
 	$(BIN)/manille demo
@@ -12,6 +12,9 @@ play: .venv/.table
 
 test: lint
 	$(BIN)/pytest
+
+interop: .venv/.dev
+	$(BIN)/nox
 
 lint: .venv/.dev
 	$(BIN)/ruff check

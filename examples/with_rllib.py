@@ -1,4 +1,4 @@
-"""RLlib's PPO in all four seats of the PettingZoo environment. It needs: pip install 'ray[rllib]'"""
+"""RLlib's PPO in every seat of the PettingZoo environment. It needs: pip install 'ray[rllib]'"""
 
 from typing import Any
 

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -126,3 +127,10 @@ def python(*arguments, check=True, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
+
+
+def run_example(name, steps):
+    """Train with one of the library examples. Return the low end of its margin over `random`."""
+    printed = python(ROOT / "examples" / f"with_{name}.py", "--steps", steps, "--deals", 2000)
+    assert "illegal action" not in printed.stderr
+    return float(re.search(r"random-v1, 2,000 deals: margin \S+ \((\S+) to", printed.stdout)[1])

@@ -147,7 +147,7 @@ def test_a_computers_illegal_move_is_an_error_and_no_forfeit(maker):
         env.reset(seed=0)
         env.step(env.action_masks().argmax(-1))
 
-    with pytest.raises(IllegalActionError, match="the computer Cheating in seat . cannot play"):
+    with pytest.raises(IllegalActionError, match=r"the computer Cheating in seat \d cannot play"):
         play_a_trick()
     with pytest.raises(RuntimeError, match="a computer player failed"):
         env.step(env.action_masks().argmax(-1))

@@ -66,7 +66,8 @@ def test_the_wheel_has_every_package_and_policy(tmp_path):
     with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
         sizes = {file.filename: file.file_size for file in wheel.infolist()}
     for package in ("env", "agents", "eval", "train", "app"):
-        assert f"manille_{package}/__init__.py" in sizes
+        assert {f"manille_{package}/__init__.py", f"manille_{package}/py.typed"} <= set(sizes)
+    assert any(name.endswith("licenses/LICENSE") for name in sizes)
     for preset in PRESETS:
         assert 0 < sizes[f"manille_agents/weights/policy-v1-{preset}.safetensors"] < 5e6
 

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import minari
 import pytest
 
 from manille_agents import make_agent
@@ -11,6 +12,13 @@ from manille_env import BatchEnv, Game, Rules, read_records
 from manille_train.folder import read_state
 
 STORED = Path(__file__).with_name("stored")
+
+
+def test_a_data_set_and_its_environment():
+    dataset = minari.MinariDataset(STORED / "dataset-v1")
+    seen, _ = dataset.recover_environment().reset(seed=0)
+    assert dataset.storage.metadata["manille_env"]["version"] == 1
+    assert dataset[0].observations["observation"][0].tolist() == seen["observation"].tolist()
 
 
 def test_a_saved_batch():

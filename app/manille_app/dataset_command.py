@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from tyro.conf import Positional, arg
 
@@ -45,12 +45,9 @@ def run(arguments: Sequence[str]) -> None:
     flags = parse_flags(Flags, arguments, "manille dataset")
     from manille_eval.dataset import write_dataset  # after --help, which needs no Minari
 
-    others = {
-        "partner": flags.partner or flags.player,
-        "opponents": flags.opponents or flags.player,
-    }
-    rules = choose_rules(flags.rules, flags.player, *others.values())
+    partner, opponents = flags.partner or flags.player, flags.opponents or flags.player
+    rules = choose_rules(flags.rules, flags.player, partner, opponents)
+    options: dict[str, Any] = vars(flags) | {"partner": partner, "opponents": opponents}
     with progress_bar("playing", flags.episodes) as progress:
-        folder = write_dataset(**vars(flags) | others | {"rules": rules, "progress": progress})
-    print(f"wrote {flags.episodes:,} episodes to {folder}")
-    print(f"load them with minari.load_dataset({flags.name!r})")
+        folder = write_dataset(**options | {"rules": rules}, progress=progress)
+    print(f"wrote {folder}; open it with minari.load_dataset({flags.name!r})")

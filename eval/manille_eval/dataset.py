@@ -108,7 +108,7 @@ def _episodes(env: SeatEnv, agent: Agent, seed: int) -> Iterator[EpisodeBuffer]:
         actions, rewards, terminations, truncations = map(list, zip(*steps, strict=True))
         flat = isinstance(observation, np.ndarray)
         yield EpisodeBuffer(
-            observations=np.stack(seen) if flat else _by_key(seen),
+            observations=np.array(seen) if flat else _by_key(seen),
             actions=actions,
             rewards=rewards,
             terminations=terminations,
