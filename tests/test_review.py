@@ -108,9 +108,7 @@ def test_eval_records_both_plays_of_each_deal(manille, line):
 
 def test_the_record_does_not_depend_on_the_workers(manille):
     for workers in (1, 2):
-        manille(
-            f"eval users_agents:Lowest random --deals 25 --workers {workers} --record {workers}"
-        )
+        manille(f"eval users_agents:Lowest basic --deals 25 --workers {workers} --record {workers}")
     assert len(read_records("2")) == 50
     assert Path("1").read_bytes() == Path("2").read_bytes()
 

@@ -25,6 +25,7 @@ from serving import (
     CHAMPION,
     CHECKPOINT,
     ILLEGAL,
+    ISMCTS,
     NEW_DECK,
     PIMC,
     WAITING,

@@ -8,6 +8,13 @@ expect.set_options(timeout=15_000)
 
 COMPILING = 300_000  # milliseconds, for a search's first use on a new machine
 CHOICE = "#south .legal, button.call"
+# Playwright's own waiting backs off to half a second, and a match has hundreds of waits.
+_UNTIL = """const until = async (holds) => {
+  for (const deadline = Date.now() + 60_000; !holds(); ) {
+    if (Date.now() > deadline) throw new Error(`waited in vain for ${holds}`);
+    await new Promise((done) => setTimeout(done, 4));
+  }
+};"""
 
 
 def saved(deck):
@@ -70,25 +77,23 @@ class Visit:
 
     def wait_for_turn(self):
         """Wait until the player has a choice, or the deal is over. Return whether there is one."""
-        self(f"{CHOICE}, .gathered").first.wait_for()
-        return self(CHOICE).count() > 0
+        return self._run(f"""
+            const [felt, choice] = [document.getElementById("felt"), "{CHOICE}"];
+            const ready = () => felt.querySelector(choice + ", .gathered");
+            await until(() => felt.ariaBusy === "false" && ready());
+            return !!felt.querySelector(choice);""")
 
     def choose(self):
         """Click the first legal card or call, and wait until it is gone."""
-        self.page.evaluate(_CHOOSE, CHOICE)
+        self._run(f"""
+            const choice = document.querySelector("{CHOICE}");
+            choice.click();
+            await until(() => !choice.isConnected);""")
 
     def play_deal(self, before_each=lambda: None):
         while self.wait_for_turn():
             before_each()
             self.choose()
 
-
-_CHOOSE = """async (selector) => {
-  const choice = document.querySelector(selector);
-  const deadline = Date.now() + 30_000;
-  choice.click();
-  while (choice.isConnected) {
-    if (Date.now() > deadline) throw new Error("the click did nothing");
-    await new Promise((done) => setTimeout(done, 2));
-  }
-}"""
+    def _run(self, script):
+        return self.page.evaluate(f"async () => {{ {_UNTIL} {script} }}")

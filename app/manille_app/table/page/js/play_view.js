@@ -87,6 +87,7 @@ export function whyNot({ state, refused, humanToMove }) {
 }
 
 function drawControls({ state, table, paused, recalled, humanToMove, computerToMove, wantsWhereabouts }) {
+  $("felt").ariaBusy = !!table.request;
   $("controls").hidden = false;
   $("review-controls").hidden = true;
   $("pause").textContent = t(paused ? "resume" : "pause");

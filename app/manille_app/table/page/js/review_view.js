@@ -87,6 +87,7 @@ function overview(seating, review) {
 
 function drawControls(review) {
   const { deals, index, deal } = review;
+  $("felt").ariaBusy = false;
   $("controls").hidden = true;
   $("review-controls").hidden = false;
   const move = (key, by) =>
