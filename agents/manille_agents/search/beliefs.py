@@ -14,8 +14,9 @@ from manille_env.kernel import layout as at
 from manille_env.kernel.layout import Row
 
 # How far others are trusted to play like the policy: (temperature, doubt).
-PARTNER = (1.25, 0.05)
+PARTNER = (2.0, 0.06)
 OPPONENT = (3.0, 0.12)
+NAMING_TRUMP = (2.0, 0.01)  # all sound players agree on the suit far more than on a card
 
 
 def likely_worlds(view: View, pool: int, keep: int, key: int) -> tuple[Row, np.ndarray]:
@@ -40,6 +41,8 @@ def likelihoods(view: View, then: Row, action: int, hands: Row) -> np.ndarray:
     views = with_other_hands(then, view._row, distinct)
     free = np.bitwise_count(views[:, at.LEGAL]) > 1
     trust = PARTNER if then[at.SEAT] == view.seat ^ 2 else OPPONENT
+    if then[at.PHASE] == at.NAMING:
+        trust = NAMING_TRUMP
     found = np.ones(len(views))
     if free.any():
         found[free] = chances(instinct_for(view.rules).logits(views[free]), *trust)[:, action]

@@ -4,23 +4,23 @@ import numpy as np
 
 from manille_agents.search.agent import SearchAgent, expectation
 from manille_agents.search.beliefs import likely_worlds
-from manille_agents.search.instinct import chances, instinct_for
+from manille_agents.search.instinct import instinct_for
 from manille_agents.search.match_odds import worth
 from manille_agents.search.playouts import branch, rewards_of
 from manille_agents.solver.solving import final_points
 from manille_env import Action, View
 from manille_env.kernel import layout as at
 
-SOLVED_TRICKS = 4
-CANDIDATES = 3
-DOUBT = 0.02
-POINTS_WEIGHT = 2.0
+CANDIDATES = 4
+SOLVED_TRICKS = 5
+POINTS_A_LOGIT = 0.05  # the policy is far too sure of itself, so it only settles close choices
+CALL_EFFORT = 3  # calls differ more from world to world than cards do, so they get more worlds
 
 
 class Champion(SearchAgent):
     """Tries the policy's best actions in likely worlds, and plays for the match."""
 
-    def __init__(self, seed: int | None = None, *, worlds: int = 48, pool: int = 400) -> None:
+    def __init__(self, seed: int | None = None, *, worlds: int = 96, pool: int = 1200) -> None:
         super().__init__(seed)
         self._worlds, self._pool = worlds, max(pool, worlds)
 
@@ -30,18 +30,24 @@ class Champion(SearchAgent):
 
     def _choose(self, view: View) -> tuple[Action, str]:
         actions = np.array(view.legal_actions)
-        prior = np.log(
-            chances(instinct_for(view.rules).logits(view._row[None])[0], 1, DOUBT)[actions]
-        )
-        tried = np.argsort(-prior, kind="stable")[:CANDIDATES]
+        logits = instinct_for(view.rules).logits(view._row[None])[0, actions]
+        tried = np.argsort(-logits, kind="stable")[:CANDIDATES]
         rewards, weights = self._try(view, actions[tried])
-        best = int((prior[tried] + POINTS_WEIGHT * worth(view, rewards) @ weights).argmax())
+        best = int((worth(view, rewards) @ weights + POINTS_A_LOGIT * logits[tried]).argmax())
         return view.legal_actions[tried[best]], expectation(rewards[best] @ weights)
 
     def _try(self, view: View, actions: at.Row) -> tuple[at.Row, np.ndarray]:
-        """The reward of each action in each world, and the worlds' weights."""
-        games, weights = likely_worlds(view, self._pool, self._worlds, self._key(view))
-        branches = branch(games, actions)
-        instinct_for(view.rules).play_on(branches, view.rules.num_cards - 4 * SOLVED_TRICKS)
-        rewards = rewards_of(branches, final_points(branches), view.seat & 1)
-        return np.reshape(rewards, (len(actions), -1)), weights
+        """The reward of each action in each outcome, and the outcomes' weights.
+
+        The policy plays each world on. Its last tricks are solved, which overrates the players,
+        and also played by the policy, which underrates them. Each outcome gets half the weight.
+        """
+        effort = 1 if view.phase == "play" else CALL_EFFORT
+        pool, keep = effort * self._pool, effort * self._worlds
+        games, weights = likely_worlds(view, pool, keep, self._key(view))
+        branches, outcomes = branch(games, actions), []
+        for tricks_left in (SOLVED_TRICKS, 0):
+            instinct_for(view.rules).play_on(branches, view.rules.num_cards - 4 * tricks_left)
+            rewards = rewards_of(branches, final_points(branches), view.seat & 1)
+            outcomes.append(np.reshape(rewards, (len(actions), -1)))
+        return np.hstack(outcomes), np.tile(weights / 2, 2)

@@ -1,0 +1,72 @@
+"""The solver's and the players' time on one core: python benchmarks/search_speed.py"""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import tyro
+from threadpoolctl import threadpool_limits
+
+from manille_agents import make_agent, sample_worlds, solve
+from manille_agents.protocols import move_of
+from manille_agents.solver.memory import MEMORY
+from manille_env import Game
+
+PRESETS = ("manille", "belgian", "macau")
+PLAYERS = ("policy", "ismcts", "pimc", "champion", "oracle")
+
+
+def timed(work: Callable[[], object], seconds: list[float]) -> object:
+    start = time.perf_counter()
+    result = work()
+    seconds.append(time.perf_counter() - start)
+    return result
+
+
+def at_the_lead(preset: str, seed: int) -> Game:
+    game, expert = Game(preset, seed=seed), make_agent("expert")
+    while game.phase != "play":
+        game.step(expert.act(game.view()))
+    return game
+
+
+def leads(work: Callable[[Game], object], preset: str, deals: int) -> list[float]:
+    seconds: list[float] = []
+    for seed in range(deals + 1):
+        timed(partial(work, at_the_lead(preset, seed)), seconds)
+    return seconds[1:]  # the first loads the compiled code
+
+
+def moves(name: str, preset: str, deals: int) -> list[float]:
+    """Every move of the agent in all four seats, forced ones included."""
+    agent, seconds = make_agent(name, 0), [[] for _ in range(deals + 1)]
+    for seed in range(deals + 1):
+        game = Game(preset, seed=seed)
+        while not game.deal_over:
+            game.step(timed(partial(move_of, agent, game), seconds[seed]))
+    return [move for deal in seconds[1:] for move in deal]
+
+
+def show(what: str, measure: Callable[[str], list[float]]) -> None:
+    cells = [f"{np.mean(s) * 1e3:.3g} ({max(s) * 1e3:,.0f})" for s in map(measure, PRESETS)]
+    print(f"| {what} |", " | ".join(cells), "|", flush=True)
+
+
+def main(deals: int = 20) -> None:
+    print(f"The solver's memory: {MEMORY.itemsize / 1e6:.1f} MB\n")
+    print("| Mean (worst), in ms |", " | ".join(f"`{preset}`" for preset in PRESETS), "|")
+    print("|---|---|---|---|")
+    with threadpool_limits(1):
+        show("`solve`, every opening lead", lambda preset: leads(solve, preset, 15 * deals))
+        draw = partial(leads, lambda game: sample_worlds(game.view(), 1000), deals=deals)
+        show("`sample_worlds`, 1,000 of them", draw)
+        for name in PLAYERS:
+            show(
+                f"a move of `{name}`" + " (cheats)" * (name == "oracle"),
+                partial(moves, name, deals=deals),
+            )
+
+
+if __name__ == "__main__":
+    tyro.cli(main)
