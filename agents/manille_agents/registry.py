@@ -53,7 +53,7 @@ def make_agent(name: PathLike, seed: int | None = None) -> Agent:
     if not isinstance(name, str | os.PathLike):
         raise ValueError(f"expected an agent's name, a path or module:Class, not {name!r}")
     text = os.fspath(name)
-    if _is_shipped(name):
+    if is_shipped(name):
         frozen, _, budgets = frozen_name(text).partition(":")
         return _FROZEN[frozen](seed, **_read_budgets(frozen, budgets))
     if _is_import(name):
@@ -66,7 +66,7 @@ def make_agent(name: PathLike, seed: int | None = None) -> Agent:
 
 def frozen_name(name: PathLike) -> str:
     """The name with a shipped agent's version spelt out."""
-    if not _is_shipped(name):
+    if not is_shipped(name):
         return os.fspath(name)
     agent, colon, budgets = os.fspath(name).partition(":")
     return NEWEST.get(agent, agent) + colon + budgets
@@ -74,7 +74,7 @@ def frozen_name(name: PathLike) -> str:
 
 def checkpoint_path(name: PathLike) -> Path | None:
     """The path that `make_agent` takes `name` for, if it takes it for one."""
-    if not name or _is_shipped(name) or _is_import(name):
+    if not name or is_shipped(name) or _is_import(name):
         return None
     path = Path(name).expanduser()
     is_path = not isinstance(name, str) or path.exists() or path.suffix or len(path.parts) > 1
@@ -89,7 +89,7 @@ def stored_policy(name: str, rules: Rules) -> Checkpoint | None:
     return None if path is None else Checkpoint.load(path)
 
 
-def _is_shipped(name: PathLike) -> bool:
+def is_shipped(name: PathLike) -> bool:
     """A user's module may be called policy.py, so `policy:MyAgent` is not ours."""
     if not isinstance(name, str):
         return False

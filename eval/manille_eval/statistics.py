@@ -1,85 +1,59 @@
-"""Margins and their intervals. The unit is the pair: one deal, played from both sides."""
+"""Means and their 95% intervals. The unit is the pair: one deal or match, played from both sides."""
 
-from dataclasses import asdict, dataclass, field
+import math
 from statistics import NormalDist
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-
-from manille_env import Rules
 
 _Z = NormalDist().inv_cdf(0.975)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Evaluation:
-    """How agent `a` did against agent `b`."""
+class Estimate(NamedTuple):
+    mean: float
+    low: float
+    high: float
 
-    a: str
-    b: str
-    partner: str | None
-    calls: str | None
-    rules: Rules
-    seed: int
-    pair_margins: np.ndarray = field(repr=False)
-    """For each deal, A's mean reward over its two plays."""
-    pair_card_margins: np.ndarray = field(repr=False)
-    """For each deal, A's mean points above half."""
+    def __neg__(self) -> "Estimate":
+        return Estimate(0 - self.mean, 0 - self.high, 0 - self.low)
 
-    @property
-    def deals(self) -> int:
-        return len(self.pair_margins)
-
-    @property
-    def margin(self) -> float:
-        return float(self.pair_margins.mean())
-
-    @property
-    def ci95(self) -> tuple[float, float]:
-        return interval(self.pair_margins)
-
-    @property
-    def card_margin(self) -> float:
-        return float(self.pair_card_margins.mean())
-
-    @property
-    def card_ci95(self) -> tuple[float, float]:
-        return interval(self.pair_card_margins)
-
-    def __str__(self) -> str:
-        figure = "{:+.2f} ({:+.2f} to {:+.2f})".format
-        return (
-            f"{self.a} against {self.b}, {self.deals:,} deals: "
-            f"margin {figure(self.margin, *self.ci95)}, "
-            f"card margin {figure(self.card_margin, *self.card_ci95)}"
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        """Plain values for `json.dumps`. An interval that one deal cannot give is [null, null]."""
-        return {
-            "format": "evaluation",
-            "version": 1,
-            "a": self.a,
-            "b": self.b,
-            "partner": self.partner,
-            "calls": self.calls,
-            "rules": asdict(self.rules),
-            "seed": self.seed,
-            "deals": self.deals,
-            "margin": self.margin,
-            "ci95": [end if np.isfinite(end) else None for end in self.ci95],
-            "card_margin": self.card_margin,
-            "card_ci95": [end if np.isfinite(end) else None for end in self.card_ci95],
-        }
+    def interval_json(self) -> list[float | None]:
+        return [end if math.isfinite(end) else None for end in (self.low, self.high)]
 
 
-def interval(samples: np.ndarray) -> tuple[float, float]:
-    """Student's 95% interval for the mean."""
-    count = len(samples)
+def estimate(samples: np.ndarray) -> Estimate:
+    """The mean, with Student's interval. One sample gives an interval with no ends."""
+    count, mean = len(samples), float(samples.mean(dtype=float))
     if count < 2:
-        return -np.inf, np.inf
-    mean, half = samples.mean(), t_quantile(count - 1) * samples.std(ddof=1) / np.sqrt(count)
-    return float(mean - half), float(mean + half)
+        return Estimate(mean, -math.inf, math.inf)
+    half = t_quantile(count - 1) * float(samples.std(ddof=1, dtype=float)) / math.sqrt(count)
+    return Estimate(mean, mean - half, mean + half)
+
+
+def estimate_share(shares: np.ndarray) -> Estimate:
+    """A mean from 0 to 1. An added 0 and 1 keep the interval open when one side wins them all."""
+    mean, padded = float(shares.mean(dtype=float)), estimate(np.append(shares, np.float32([0, 1])))
+    if len(shares) < 2:
+        return Estimate(mean, -math.inf, math.inf)
+    return Estimate(mean, max(0, min(mean, padded.low)), min(1, max(mean, padded.high)))
+
+
+def per_deal(totals: np.ndarray, deals: np.ndarray) -> np.ndarray:
+    """A sample a pair, whose mean is the total over all deals, and whose spread is that ratio's.
+
+    Matches differ in length, and short ones are lopsided, so the mean of their own means is biased.
+    """
+    if (deals == deals[0]).all():
+        return totals / deals
+    ratio = totals.sum(dtype=float) / deals.sum(dtype=float)
+    return ratio + (totals - ratio * deals) / deals.mean(dtype=float)
+
+
+def mean_of(estimates: list[Estimate]) -> Estimate:
+    """The plain mean of independent estimates."""
+    mean = sum(each.mean for each in estimates) / len(estimates)
+    half = math.hypot(*((each.high - each.low) / 2 for each in estimates)) / len(estimates)
+    return Estimate(mean, mean - half, mean + half)
 
 
 def t_quantile(freedom: int) -> float:

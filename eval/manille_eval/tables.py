@@ -1,15 +1,25 @@
 """Playing given deals to their end, with one agent object a seat."""
 
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from manille_agents import Agent, BatchAgent
 from manille_agents.protocols import move_of, moves_of, takes_batches
-from manille_env import BatchEnv, Game
+from manille_agents.search.playouts import apply_actions
+from manille_env import Game, Rules, Views
+from manille_env.devices import CPU
 from manille_env.errors import as_integer
+from manille_env.kernel import lanes
+from manille_env.kernel import layout as at
+from manille_env.kernel.layout import Row
+from manille_env.lane_inputs import are_legal
+from manille_env.options import Options
 from manille_env.refusals import refusal
+
+_FAILURES = (Exception, SystemExit)
 
 
 class Seat(NamedTuple):
@@ -18,64 +28,81 @@ class Seat(NamedTuple):
     """Names trump and joins for this seat; usually the player itself."""
 
 
-class Played(NamedTuple):
-    outcomes: np.ndarray
-    """For each game, team 0's reward and its points above half: (N, 2)."""
-    ends: Iterable[Game]
-    """Each game after its last trick. A batch's are only worked out as they are asked for."""
+class MoveError(Exception):
+    """The agent to move in this lane failed. Its own error is the cause."""
+
+    def __init__(self, lane: int) -> None:
+        self.lane = lane
 
 
-def play_deals(games: Sequence[Game], seats: Sequence[Seat]) -> Played:
-    """The games stay as they are.
+class Table:
+    def __init__(self, rules: Rules, seats: Sequence[Seat]) -> None:
+        self._rules, self._seats = rules, seats
+        self._options = Options(rules=rules).for_kernel()
+        self.thinking = np.zeros((2, 2))
+        """For each team, its players' moves and the seconds that they took."""
 
-    An agent that has only `act` may remember what it saw, so it gets one deal after another.
-    """
-    if in_batches(seats):
-        return _play_together(games, seats)
-    ends = [_play_one(game.clone(), seats) for game in games]
-    outcomes = [(e.counted[0] - e.counted[1], (e.points[0] - e.points[1]) / 2) for e in ends]
-    return Played(np.array(outcomes), ends)
+    def play(self, games: Row) -> None:
+        """Play the kernel's rows in place.
+
+        An agent that has only `act` may remember what it saw, so it gets one deal after another.
+        """
+        if all(takes_batches(agent) for seat in self._seats for agent in seat):
+            self._play_together(games)
+            return
+        for lane, row in enumerate(games):
+            try:
+                self._play_one(self.game(row))
+            except _FAILURES as error:
+                raise MoveError(lane) from error
+
+    def game(self, row: Row) -> Game:
+        return Game._around(self._rules, row, self._options)
+
+    def _play_one(self, game: Game) -> None:
+        while not game.deal_over:
+            turn, seat = game.turn, self._seats[game.turn]
+            agent, start = seat.player if game.phase == "play" else seat.caller, time.perf_counter()
+            action = move_of(agent, game)
+            self._clock(turn, agent, 1, start)
+            if as_integer(action) is None:
+                raise refusal(game.rules.game, game.view()._row, action)
+            game.step(action)
+
+    def _play_together(self, games: Row) -> None:
+        while (playing := games[:, at.PHASE] < at.FINISHED).any():
+            calling, turns = games[:, at.PHASE] < at.PLAYING, games[:, at.TURN].copy()
+            for number, seat in enumerate(self._seats):
+                for agent, wanted in ((seat.caller, calling), (seat.player, playing & ~calling)):
+                    if len(chosen := np.flatnonzero(wanted & (turns == number))):
+                        apply_actions(games, chosen, self._ask(number, agent, games, chosen))
+
+    def _ask(self, seat: int, agent: Agent, games: Row, chosen: Row) -> Row:
+        rows = np.empty((len(chosen), at.VIEW_SIZE), np.int64)
+        CPU.run(lanes.views, len(chosen), games, chosen, rows)
+        views, start = Views(self._rules, rows), time.perf_counter()
+        try:
+            actions = moves_of(cast(BatchAgent, agent), views).astype(np.int64)
+        except _FAILURES as error:
+            raise MoveError(chosen[_culprit(cast(BatchAgent, agent), views)]) from error
+        self._clock(seat, agent, len(chosen), start)
+        if not (legal := are_legal(games, chosen, actions)).all():
+            first = int(legal.argmin())
+            refused = refusal(self._rules.game, rows[first], int(actions[first]))
+            raise MoveError(chosen[first]) from refused
+        return actions
+
+    def _clock(self, seat: int, agent: Agent, moves: int, start: float) -> None:
+        if agent is self._seats[seat].player:
+            self.thinking[seat & 1, 1] += time.perf_counter() - start
+            self.thinking[seat & 1, 0] += moves
 
 
-def in_batches(seats: Sequence[Seat]) -> bool:
-    return all(takes_batches(agent) for seat in seats for agent in seat)
-
-
-def _play_one(game: Game, seats: Sequence[Seat]) -> Game:
-    while not game.deal_over:
-        seat = seats[game.turn]
-        action = move_of(seat.player if game.phase == "play" else seat.caller, game)
-        if as_integer(action) is None:
-            raise refusal(game.rules.game, game.view()._row, action)
-        game.step(action)
-    return game
-
-
-def _play_together(games: Sequence[Game], seats: Sequence[Seat]) -> Played:
-    rules = games[0].rules
-    batch = BatchEnv(len(games), rules, observation="basic", reuse_buffers=True)
-    step = batch.reset(seed=0, games=games)
-    outcomes, playing = np.zeros((len(games), 2)), np.ones(len(games), bool)
-    moves = []
-    while playing.any():
-        actions = step.action_mask.argmax(1)  # lanes that are done go on with deals of no account
-        calling = actions >= rules.num_cards
-        for number, seat in enumerate(seats):
-            for agent, wanted in ((seat.caller, calling), (seat.player, ~calling)):
-                lanes = np.flatnonzero(playing & wanted & (step.seat == number))
-                if len(lanes):
-                    actions[lanes] = moves_of(cast(BatchAgent, agent), batch.views(lanes))
-        moves.append(actions)
-        step = batch.step(actions)
-        ended = playing & step.done
-        outcomes[ended, 0] = step.rewards[ended, 0]
-        outcomes[ended, 1] = (step.result.points[ended, 0] - step.result.points[ended, 1]) / 2
-        playing &= ~ended
-    return Played(outcomes, map(_follow, games, np.transpose(moves)))
-
-
-def _follow(start: Game, lane_actions: np.ndarray) -> Game:
-    game, actions = start.clone(), iter(lane_actions.tolist())
-    while not game.deal_over:
-        game.step(next(actions))
-    return game
+def _culprit(agent: BatchAgent, views: Views) -> int:
+    """The first view on which the agent fails by itself, or else the first of all."""
+    for index, view in enumerate(views):
+        try:
+            moves_of(agent, Views.of([view]))
+        except _FAILURES:
+            return index
+    return 0

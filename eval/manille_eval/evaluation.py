@@ -1,0 +1,154 @@
+"""The result of one pairing."""
+
+import importlib.metadata
+from typing import Any
+
+import numpy as np
+
+from manille_env import Rules
+from manille_eval import jobs
+from manille_eval.pairings import Pairing
+from manille_eval.sequential import Sprt
+from manille_eval.statistics import Estimate, estimate, estimate_share, per_deal
+from manille_eval.style import CALLS_SHAPE, Habit, habits
+
+
+class Evaluation:
+    """How team `a` did against team `b`. Every interval is a 95% one, over the pairs."""
+
+    def __init__(self, pairing: Pairing, sprt: Sprt | None = None) -> None:
+        """Evaluations come from `evaluate`, `tournament`, `cross_play` and `benchmark`."""
+        self.a, self.b = pairing.a.name, pairing.b.name
+        self.calls = pairing.caller.name if pairing.caller else None
+        self.versions = {member.name: member.version for member in pairing.members}
+        self.pairs = 0
+        """The distinct deals or matches. Each was played twice."""
+        self._terms, self._sprt = pairing.terms, sprt
+        self._room = np.empty((pairing.count, 4), np.float32)
+        self._calls, self._thinking = np.zeros(CALLS_SHAPE), np.zeros((2, 2))
+
+    @property
+    def rules(self) -> Rules:
+        return self._terms.rules
+
+    @property
+    def seed(self) -> int:
+        return self._terms.seed
+
+    @property
+    def deals(self) -> int:
+        """The distinct deals; in matches, half of all the deals played."""
+        return int(self._column(jobs.DEALS).sum(dtype=float)) // 2
+
+    @property
+    def pair_margins(self) -> np.ndarray:
+        """For each pair, A's mean reward a deal; in matches, weighted by their length."""
+        return per_deal(self._column(jobs.REWARD), self._column(jobs.DEALS))
+
+    @property
+    def pair_card_margins(self) -> np.ndarray:
+        """The same for A's points above half."""
+        return per_deal(self._column(jobs.EXCESS), self._column(jobs.DEALS))
+
+    @property
+    def pair_wins(self) -> np.ndarray:
+        """For each pair, A's share of its two deals or matches. A tie is half a win."""
+        return self._column(jobs.WINS) / 2
+
+    @property
+    def margin(self) -> float:
+        return self._margin.mean
+
+    @property
+    def ci95(self) -> tuple[float, float]:
+        return self._margin[1:]
+
+    @property
+    def card_margin(self) -> float:
+        return self._card_margin.mean
+
+    @property
+    def card_ci95(self) -> tuple[float, float]:
+        return self._card_margin[1:]
+
+    @property
+    def win_rate(self) -> float:
+        return self._win_rate.mean
+
+    @property
+    def win_ci95(self) -> tuple[float, float]:
+        return self._win_rate[1:]
+
+    @property
+    def seconds_a_move(self) -> tuple[float, float]:
+        """A's and B's, forced moves included. In a batch, a move's share of the call."""
+        ours, theirs = (self._thinking[:, 1] / self._thinking[:, 0]).tolist()
+        return ours, theirs
+
+    @property
+    def style(self) -> tuple[dict[str, Habit], dict[str, Habit]]:
+        """A's and B's `null`, `join` and `redouble`, where they had the chance."""
+        return habits(self._calls[0]), habits(self._calls[1])
+
+    @property
+    def verdict(self) -> str | None:
+        """A sequential test's answer: `better`, `not better` or `undecided`."""
+        return self._sprt.verdict(self.pair_margins) if self._sprt else None
+
+    def __str__(self) -> str:
+        figure = "{:+.2f} ({:+.2f} to {:+.2f})".format
+        return (
+            f"{self.a} against {self.b}, {self.pairs:,} {self._terms.unit}: "
+            f"margin {figure(*self._margin)}, card margin {figure(*self._card_margin)}"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self}>"
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain values for `json.dumps`. An interval that one pair cannot give is [null, null]."""
+        sides = zip("ab", self.seconds_a_move, self.style, strict=True)
+        return {
+            **stamp("evaluation"),
+            **{"a": self.a, "b": self.b, "calls": self.calls, "versions": self.versions},
+            **self._terms.to_json(),
+            "pairs": self.pairs,
+            "deals": self.deals,
+            "margin": self.margin,
+            "ci95": self._margin.interval_json(),
+            "card_margin": self.card_margin,
+            "card_ci95": self._card_margin.interval_json(),
+            "win_rate": self.win_rate,
+            "win_ci95": self._win_rate.interval_json(),
+            "sides": {
+                side: {"seconds_a_move": seconds} | {c: h._asdict() for c, h in style.items()}
+                for side, seconds, style in sides
+            },
+            "sprt": self._sprt and vars(self._sprt) | {"verdict": self.verdict},
+        }
+
+    @property
+    def _margin(self) -> Estimate:
+        return estimate(self.pair_margins)
+
+    @property
+    def _card_margin(self) -> Estimate:
+        return estimate(self.pair_card_margins)
+
+    @property
+    def _win_rate(self) -> Estimate:
+        return estimate_share(self.pair_wins)
+
+    def _column(self, column: int) -> np.ndarray:
+        return self._room[: self.pairs, column]
+
+    def _add(self, done: jobs.Done) -> None:
+        self._room[self.pairs : self.pairs + len(done.pairs)] = done.pairs
+        self.pairs += len(done.pairs)
+        self._calls += done.calls
+        self._thinking += done.thinking
+
+
+def stamp(kind: str) -> dict[str, Any]:
+    """What every stored result starts with."""
+    return {"format": kind, "version": 1, "package": importlib.metadata.version("manille-env")}

@@ -1,0 +1,29 @@
+"""What is left when an agent raises, or plays illegally."""
+
+import json
+from pathlib import Path
+
+from manille_env import write_records
+from manille_env.storage import write_atomically
+from manille_eval.evaluation import Evaluation
+from manille_eval.jobs import Fault
+
+
+class AgentError(ValueError):
+    """An agent failed, and the run stopped. The message names it."""
+
+    def __init__(self, fault: Fault, finished: list[Evaluation]) -> None:
+        super().__init__(fault.message)
+        self.position = fault.position
+        """The deal up to the failed move: `position.end().view()` is what the agent was given."""
+        self.finished = finished
+        """The results up to then. The last may have fewer pairs than were asked for."""
+        self._trace = fault.trace
+        self.add_note(fault.trace)
+
+    def save(self, folder: Path) -> None:
+        """Write position.jsonl, traceback.txt and finished.json."""
+        write_records(folder / "position.jsonl", [self.position])
+        write_atomically(folder / "traceback.txt", self._trace.encode())
+        results = [result.to_json() for result in self.finished]
+        write_atomically(folder / "finished.json", json.dumps(results, indent=2).encode())

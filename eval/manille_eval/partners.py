@@ -1,0 +1,136 @@
+"""Cross-play: how an agent does beside other partners than itself."""
+
+import re
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+from manille_agents.players import Player
+from manille_agents.registry import frozen_name, stored_policy
+from manille_env import Rules
+from manille_env.rules import as_rules
+from manille_env.storage import PathLike
+from manille_eval.duplicate import Progress, play, read_count
+from manille_eval.evaluation import Evaluation, stamp
+from manille_eval.pairings import Pairing
+from manille_eval.report import Figure, Report, Table
+from manille_eval.statistics import Estimate, estimate
+from manille_eval.studies import Entrant, Study, read_entrants
+from manille_eval.summaries import interval_note, sources
+from manille_eval.teams import Member, Side, Team, team_of
+from manille_eval.terms import Terms
+
+PARTNERS = ("basic-v1", "expert-v1", "policy-v1")
+
+
+def cross_play(
+    agents: Sequence[Player],
+    partners: Sequence[Player] = PARTNERS,
+    *,
+    against: Side = "expert-v1",
+    rules: Rules | str = "manille",
+    deals: int = 1000,
+    seed: int = 0,
+    shuffle: str = "uniform",
+    shuffles: int = 3,
+    out: PathLike | None = None,
+    workers: int = 1,
+    ray: str | None = None,
+    progress: Progress | None = None,
+) -> "CrossPlay":
+    """Seat each agent beside each partner, and everybody beside itself, against one team.
+
+    All play the same deals, so that they can be compared deal by deal. See also `tournament`.
+    """
+    terms = Terms(rules=as_rules(rules), seed=seed, shuffle=shuffle, shuffles=shuffles)
+    count, opponents = read_count(deals, None, deals)[1], team_of(against)
+    rows, columns = (_single_agents(players, count) for players in (agents, partners))
+    most = {e.team.name: e.most for e in sorted([*rows, *columns], key=lambda e: -e.most)}
+    pairings = {}
+    for pair in [*((entrant,) * 2 for entrant in rows + columns), *product(rows, columns)]:
+        team = Team(*sorted((entrant.team.first for entrant in pair), key=lambda m: m.name))
+        pairings[team.name] = Pairing(team, opponents, terms, min(most[m.name] for m in team))
+    results = play([*pairings.values()], workers, ray, progress, out=out)
+    played = CrossPlay(*([e.team.first for e in side] for side in (rows, columns)), results)
+    if out is not None:
+        played.save(out)
+    return played
+
+
+def _single_agents(players: Sequence[Player], count: int) -> list[Entrant]:
+    entrants = read_entrants(players, count, "deals")
+    if not entrants or any(team.first is not team.second for team, _ in entrants):
+        raise ValueError("cross-play makes the teams itself: give it one single agent or more")
+    return entrants
+
+
+class CrossPlay(Study):
+    def __init__(
+        self, agents: list[Member], partners: list[Member], results: list[Evaluation]
+    ) -> None:
+        self.results, self._agents, self._partners = results, agents, partners
+
+    def beside(self, agent: str, partner: str) -> Evaluation:
+        """By the names that the results give them."""
+        name = "+".join(sorted({agent, partner}))
+        return next(result for result in self.results if result.a == name)
+
+    def _fit(self, agent: str, partner: str) -> Estimate:
+        """The mixed team's margin less the mean of the two pure teams', on the same deals."""
+        mixed = self.beside(agent, partner)
+        pure = (self.beside(name, name).pair_margins[: mixed.pairs] for name in (agent, partner))
+        return estimate(mixed.pair_margins - sum(pure) / 2)
+
+    def to_json(self) -> dict[str, Any]:
+        cells = [
+            {
+                "agent": agent.name,
+                "partner": partner.name,
+                "trained_together": self._trained_together(agent, partner),
+                "margin": self.beside(agent.name, partner.name)._margin._asdict(),
+                "fit": self._fit(agent.name, partner.name)._asdict(),
+            }
+            for agent, partner in product(self._agents, self._partners)
+            if agent.name != partner.name
+        ]
+        results = [result.to_json() for result in self.results]
+        return {**stamp("cross-play"), "cells": cells, "results": results}
+
+    def _report(self) -> Report:
+        agents, partners = ([m.name for m in side] for side in (self._agents, self._partners))
+        first = self.results[0]
+        margins = [
+            [agent, *(Figure(self.beside(agent, p)._margin) for p in (agent, *partners))]
+            for agent in agents
+        ]
+        fits = [
+            [agent, *("" if p == agent else Figure(self._fit(agent, p)) for p in partners)]
+            for agent in agents
+        ]
+        known = "".join(
+            f" {a.name} and {p.name} were partners in training."
+            for a, p in product(self._agents, self._partners)
+            if self._trained_with(a, p) or (p not in self._agents and self._trained_with(p, a))
+        )
+        margin_note = f"The row's margin beside the column. {interval_note(self.results)}{known}"
+        fit_note = (
+            "The mixed team's margin less the mean of the two pure teams'. Below 0, they "
+            "misunderstand each other; above it, the stronger makes up for the weaker."
+        )
+        tables = [
+            Table("Margins", ["", "itself", *partners], margins, margin_note, [1]),
+            Table("Fit", ["", *partners], fits, fit_note),
+        ]
+        lead = f"against {first.b}, on {first._terms.describe()}"
+        return Report("Cross-play", lead, tables, sources(self.results))
+
+    def _trained_together(self, agent: Member, partner: Member) -> bool:
+        return self._trained_with(agent, partner) or self._trained_with(partner, agent)
+
+    def _trained_with(self, agent: Member, partner: Member) -> bool:
+        """As far as the agent's checkpoint tells."""
+        rules = self.results[0].rules
+        checkpoint = stored_policy(str(agent.player), rules) if agent.settled else None
+        mix = checkpoint.training.get("settings", {}).get("partners", "") if checkpoint else ""
+        names = [re.sub(r"=[^=]*$", "", item).strip() for item in mix.split(",")]
+        return partner.name in map(frozen_name, names)

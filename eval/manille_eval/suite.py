@@ -1,0 +1,128 @@
+"""The benchmark: frozen deals and opponents, so that scores can be compared between papers.
+
+A released version never changes. To change anything here, add the next one.
+"""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from manille_agents.players import Player
+from manille_env import Rules
+from manille_env.errors import check_choice
+from manille_env.rules import PRESETS
+from manille_env.storage import PathLike
+from manille_eval.duplicate import Progress, play
+from manille_eval.evaluation import Evaluation, stamp
+from manille_eval.pairings import Pairing
+from manille_eval.report import Figure, Report
+from manille_eval.statistics import mean_of
+from manille_eval.studies import Study
+from manille_eval.summaries import results_table, sources, style_table
+from manille_eval.teams import Team, member_of, team_of
+from manille_eval.terms import Terms
+
+
+class Trial(NamedTuple):
+    opponent: str
+    quick: int
+    """Its pairs in the quick tier. They are the first of the full tier's."""
+    full: int
+    scored: bool = False
+    partner: str | None = None
+    calls: str | None = None
+    episode: str = "deal"
+    shuffle: str = "uniform"
+
+    @property
+    def label(self) -> str:
+        details = [
+            f"beside {self.partner}" * bool(self.partner),
+            "card play only" * bool(self.calls),
+            "whole matches" * (self.episode == "match"),
+            "Hindu shuffles" * (self.shuffle == "hindu"),
+        ]
+        return ", ".join([self.opponent, *filter(None, details)])
+
+
+SUITES = {
+    "v1": (
+        Trial("random-v1", 500, 5000),
+        Trial("basic-v1", 2000, 20_000, scored=True),
+        Trial("expert-v1", 2000, 20_000, scored=True),
+        Trial("policy-v1", 2000, 20_000, scored=True),
+        Trial("ismcts-v1", 40, 500),
+        Trial("pimc-v1", 40, 1000),
+        Trial("champion-v1", 0, 300),
+        Trial("expert-v1", 1000, 10_000, calls="expert-v1"),
+        Trial("expert-v1", 1000, 10_000, partner="basic-v1"),
+        Trial("expert-v1", 1000, 10_000, partner="policy-v1"),
+        Trial("expert-v1", 1000, 10_000, shuffle="hindu"),
+        Trial("expert-v1", 100, 1000, episode="match"),
+    )
+}
+TIERS = ("quick", "full")
+
+
+def benchmark(
+    agent: Player,
+    *,
+    tier: str = "quick",
+    rules: str = "manille",
+    suite: str = "v1",
+    out: PathLike | None = None,
+    workers: int = 1,
+    ray: str | None = None,
+    progress: Progress | None = None,
+) -> "Benchmark":
+    """Score an agent under a preset. For `out`, see `tournament`."""
+    check_choice("suite", suite, SUITES)
+    check_choice("tier", tier, TIERS)
+    check_choice("preset", rules, PRESETS)
+    member, trials, pairings = member_of(agent), [], []
+    for number, trial in enumerate(SUITES[suite]):
+        if count := getattr(trial, tier):
+            terms = Terms(rules=Rules.preset(rules), seed=number, held_out=True)
+            terms = replace(terms, episode=trial.episode, shuffle=trial.shuffle)
+            team = Team(member, member_of(trial.partner) if trial.partner else member)
+            caller = member_of(trial.calls) if trial.calls else None
+            pairings.append(Pairing(team, team_of(trial.opponent), terms, count, caller))
+            trials.append(trial)
+    results = play(pairings, workers, ray, progress, out=out)
+    scored = Benchmark(member.name, suite, tier, trials, results)
+    if out is not None:
+        scored.save(out)
+    return scored
+
+
+class Benchmark(Study):
+    def __init__(
+        self, agent: str, suite: str, tier: str, trials: list[Trial], results: list[Evaluation]
+    ) -> None:
+        self.agent, self.suite, self.tier, self.results = agent, suite, tier, results
+        self._trials = list(zip(trials, results, strict=True))
+        self._scored = [result for trial, result in self._trials if trial.scored]
+        self.score = mean_of([result._margin for result in self._scored])
+        """The mean margin over the suite's three main opponents: (mean, low, high)."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **stamp("benchmark"),
+            **{"agent": self.agent, "suite": self.suite, "tier": self.tier},
+            "score": self.score._asdict(),
+            "results": [{"trial": trial.label} | r.to_json() for trial, r in self._trials],
+        }
+
+    def _report(self) -> Report:
+        labels = [f"{trial.label} ({result.pairs:,})" for trial, result in self._trials]
+        opponents = ", ".join(result.b for result in self._scored)
+        lead = (
+            f"score {Figure(self.score)} on suite {self.suite}, {self.tier} tier, under the "
+            f"{self.results[0].rules.name} rules. The score is the mean margin over {opponents}."
+        )
+        styles = [(r.b, r.seconds_a_move[0], r.style[0]) for r in self._scored]
+        tables = [
+            results_table("Results", "against (pairs)", labels, self.results),
+            style_table("Style", "against", styles),
+        ]
+        seeds = f"Held-out deals of suite {self.suite}; results.json has each trial's seed"
+        return Report(self.agent, lead, tables, [*sources(self.results), seeds])

@@ -1,0 +1,47 @@
+"""The terms on which two teams meet."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from manille_env import Rules
+from manille_env.errors import check_integer
+from manille_env.options import Options
+from manille_env.rules_text import describe_rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    rules: Rules
+    seed: int = 0
+    episode: str = "deal"
+    shuffle: str = "uniform"
+    shuffles: int = 3
+    held_out: bool = False
+    """Deal from random streams that no environment's seed leads to."""
+    deal_list: str | None = None
+    """The digest of a user's own deals, if those are played."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", check_integer("seed", self.seed, 0))
+        checked = Options(
+            rules=self.rules, episode=self.episode, shuffle=self.shuffle, shuffles=self.shuffles
+        )
+        object.__setattr__(self, "shuffles", checked.shuffles)
+        if self.deal_list and (self.episode, self.shuffle) != ("deal", "uniform"):
+            raise ValueError("a list of deals is played as it is: with no matches and no shuffle")
+
+    @property
+    def unit(self) -> str:
+        """What is counted, in the plural."""
+        return "matches" if self.episode == "match" else "deals"
+
+    def describe(self, count: int | None = None) -> str:
+        what = self.episode if count == 1 else self.unit
+        text = f"{'' if count is None else f'{count:,} '}duplicate {what}"
+        text += f" of {describe_rules(self.rules)}"
+        if self.shuffle == "hindu":
+            text += f", {self.shuffles} Hindu shuffle{'s' * (self.shuffles != 1)}"
+        return text + ", from a list" * bool(self.deal_list) + f", seed {self.seed}"
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
