@@ -19,6 +19,7 @@ CHECKPOINT = str(ROOT / "tests" / "stored" / "ppo-v1")
 CLUBS, NULL, WAITING, BROKEN, ILLEGAL = (
     f"table_agents:{name}" for name in ("Clubs", "Null", "Waiting", "Broken", "Illegal")
 )
+SEARCHING = "table_agents:Searching"
 CHAMPION, PIMC, ISMCTS = "champion:worlds=2,pool=4", "pimc:worlds=1", "ismcts:iterations=20"
 OFFERED = [
     "basic",
@@ -28,6 +29,7 @@ OFFERED = [
     CLUBS,
     NULL,
     WAITING,
+    SEARCHING,
     BROKEN,
     ILLEGAL,
     CHECKPOINT,

@@ -29,6 +29,11 @@ class Waiting(Clubs):
         return super().act(view)
 
 
+class Searching(Waiting):
+    def values(self, view):
+        return dict.fromkeys(view.legal_actions, 0.0)
+
+
 class Broken:
     def act(self, view):
         raise RuntimeError(f"no idea what to do with {view.hand}")

@@ -202,6 +202,8 @@ def test_a_whole_match(visit):
     table.page.on("request", lambda request: requests.append(request.url))
     while True:
         table.press("Shuffle unseen and deal")
+        if table.wait_for_turn() and table("button.call").count():
+            table("button.call").last.click()  # Null or a join: doubled deals end the match sooner
         table.play_deal()
         game = table.match.game
         pairs = [pair("–", numbers) for numbers in (game.points, game.counted, game.scores)]

@@ -28,6 +28,7 @@ from serving import (
     ISMCTS,
     NEW_DECK,
     PIMC,
+    SEARCHING,
     WAITING,
     Sitting,
     cards_in,
@@ -228,8 +229,10 @@ def test_tables_are_capped_and_idle_ones_expire():
         ]
 
 
-def test_thinking_blocks_no_other_table(http):
-    tables = [Sitting(http, players=[WAITING] * 4) for _ in range(50)]
+@pytest.mark.parametrize("thinker", [WAITING, SEARCHING])
+def test_thinking_blocks_no_other_table(http, thinker, monkeypatch):
+    monkeypatch.setattr("manille_app.table.thinking.TURN_SECONDS", 0.01)
+    tables = [Sitting(http, players=[thinker] * 4) for _ in range(50)]
     for table in tables:
         table.send("deal")
     Waiting.done.clear()
@@ -240,6 +243,7 @@ def test_thinking_blocks_no_other_table(http):
             assert "still thinking" in tables[0].post("step").json()["cause"]
             other = Sitting(http)
             other.send("deal")
+            assert other.get("hint").is_success
             assert other.finish_deal()["stage"] == "over"
             assert not any(move.done() for move in moves)
         finally:

@@ -35,6 +35,7 @@ class Computer:
         self.name = name
         self.label = label(name, self._agent)
         self.cheats = isinstance(self._agent, CheatingAgent)
+        self.searches = self.cheats or isinstance(self._agent, ValuingAgent)
 
     def decide(self, game: Game, explain: bool) -> Decision:
         """The agent's move in `game`, of which only a cheating agent sees more than a view."""

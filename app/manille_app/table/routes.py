@@ -3,9 +3,7 @@
 import logging
 import random
 from collections.abc import Callable
-from typing import Any, TypeVar
 
-import anyio
 from fastapi import APIRouter, Request, Response
 
 from manille_app.table import advice, bodies
@@ -14,18 +12,15 @@ from manille_app.table.match import HUMAN, Match
 from manille_app.table.offer import Offer
 from manille_app.table.refusal import Refusal
 from manille_app.table.shown import Json
-from manille_app.table.tables import MAX_TABLES, Tables
+from manille_app.table.tables import Tables
+from manille_app.table.thinking import Thinking
 from manille_env.record import read_rules
 from manille_env.record_files import parse_records, to_line
-
-T = TypeVar("T")
-
-# Enough for a computer and a hint at every table, so that no table waits for another's thinking.
-_THREADS = 2 * MAX_TABLES
 
 
 def make_routes(offer: Offer, tables: Tables, seed: int | None) -> APIRouter:
     routes = APIRouter(prefix="/api")
+    thinking = Thinking()
     seeds = random.SystemRandom() if seed is None else random.Random(seed)
 
     @routes.get("/offer")
@@ -40,7 +35,8 @@ def make_routes(offer: Offer, tables: Tables, seed: int | None) -> APIRouter:
                 offer.check(name, rules)
             elif seat != HUMAN:
                 raise Refusal(422, "agent", f"seat {seat} needs an agent: you sit at the bottom")
-        match = await _in_thread(Match, rules, body.players, body.deck, seeds.getrandbits(128))
+        own_seed = seeds.getrandbits(128)
+        match = await thinking.at_once(Match, rules, body.players, body.deck, own_seed)
         match.open = body.open
         return tables.add(match, body.replaces).to_json()
 
@@ -81,18 +77,18 @@ def make_routes(offer: Offer, tables: Tables, seed: int | None) -> APIRouter:
     async def step(name: str, body: bodies.Change) -> Json:
         table = tables[name]
         with table.changing(body.change) as match:
-            match.carry_out(await _think(match))
+            match.carry_out(await _think(match, thinking))
         return table.to_json()
 
     @routes.get("/tables/{name}/hint")
     async def hint(name: str) -> Json:
         match = tables[name].match
         match.check_human_turn()
-        return await _in_thread(advice.show_hint, match.human_view())
+        return await thinking.in_turn(advice.show_hint, match.human_view())
 
     @routes.get("/tables/{name}/whereabouts")
     async def whereabouts(name: str) -> Json:
-        return await _in_thread(advice.show_whereabouts, tables[name].match.human_view())
+        return await thinking.at_once(advice.show_whereabouts, tables[name].match.human_view())
 
     @routes.get("/tables/{name}/record")
     async def record(name: str) -> Response:
@@ -102,25 +98,21 @@ def make_routes(offer: Offer, tables: Tables, seed: int | None) -> APIRouter:
 
     @routes.post("/records")
     async def open_record(request: Request) -> Json:
-        return await _in_thread(advice.show_records, await request.body())
+        return await thinking.at_once(advice.show_records, await request.body())
 
     @routes.post("/review")
     async def review(request: Request) -> Json:
-        return await _in_thread(advice.show_review, parse_records(await request.body())[0])
+        return await thinking.in_turn(advice.show_review, parse_records(await request.body())[0])
 
     return routes
 
 
-async def _think(match: Match) -> Decision:
+async def _think(match: Match, thinking: Thinking) -> Decision:
     computer = match.computer_to_move()
+    think = thinking.in_turn if computer.searches else thinking.at_once
     try:
-        return await _in_thread(computer.decide, match.game.clone(), match.open)
+        return await think(computer.decide, match.game.clone(), match.open)
     except Exception as error:  # a user's agent can raise anything, and its words may name cards
         logging.getLogger(__name__).exception("%s could not make its move", computer.name)
         cause = "see the terminal" if match.concealed else f"{type(error).__name__}: {error}"
         raise Refusal(500, "failed", f"{computer.name} could not move: {cause}") from None
-
-
-async def _in_thread(work: Callable[..., T], *arguments: Any) -> T:
-    anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
-    return await anyio.to_thread.run_sync(work, *arguments, abandon_on_cancel=True)

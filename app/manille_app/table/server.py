@@ -1,6 +1,7 @@
 """Serving the table on 127.0.0.1."""
 
 import errno
+import gc
 import socket
 import sys
 import threading
@@ -22,6 +23,7 @@ def serve(offer: Offer, port: int, seed: int | None, browser: bool) -> None:
     with listen(port) as listener:
         print("Setting the table. The first start compiles for up to a minute.", file=sys.stderr)
         warm_up()
+        gc.freeze()  # or each full collection walks all of numba, while a move waits
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         print(f"The table is at {address} (Ctrl-C closes it)", flush=True)
         if browser:  # in a thread, since a text browser does not return
