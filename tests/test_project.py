@@ -69,6 +69,8 @@ def test_the_wheel_has_every_package_and_policy(tmp_path):
         assert f"manille_{package}/__init__.py" in sizes
     for preset in PRESETS:
         assert 0 < sizes[f"manille_agents/weights/policy-v1-{preset}.safetensors"] < 5e6
+    page = [file for file in (ROOT / "app/manille_app/table/page").rglob("*") if file.is_file()]
+    assert sizes.keys() >= {file.relative_to(ROOT / "app").as_posix() for file in page} != set()
 
 
 def test_compiled_code_notices_a_change_in_another_file(tmp_path):

@@ -105,9 +105,10 @@ def test_a_broken_deal_is_refused_with_the_cause(changes, words):
         (b" \n", "no deals"),
         (b'\n{"format": "rec', "line 2: this is not JSON, or is cut short"),
         (b"\n\xe9", "line 2: this is not UTF-8"),
+        (b"[{}]", "line 1: this is a JSON list"),
         (b"[" * 100_000, "nested too deeply"),
     ],
-    ids=["empty", "cut", "latin-1", "deep"],
+    ids=["empty", "cut", "latin-1", "list", "deep"],
 )
 def test_other_files_are_refused(content, words):
     with pytest.raises(ValueError, match=words):

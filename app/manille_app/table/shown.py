@@ -68,7 +68,8 @@ def _void(match: Match) -> Json:
 
 
 def _deal(match: Match) -> Json:
-    game, shown = match.game, {"cut": match.cut}
+    game = match.game
+    shown: Json = {"cut": match.cut}
     if match.concealed:
         # A hand is shown as its partner sees it, unless it is the human's own.
         seers = [seat if match.computers[seat] is None else seat ^ 2 for seat in range(4)]
