@@ -34,5 +34,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) ".[train,table,dataset,openspiel,dev]"
+	$(INSTALL) ".[train,table,dataset,openspiel,cluster,dev]"
 	touch $@

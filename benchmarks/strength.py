@@ -11,7 +11,7 @@ MATCHES = (
     ("policy-v1", "random-v1", {}),
     ("policy-v1", "basic-v1", {}),
     ("policy-v1", "expert-v1", {}),
-    ("policy-v1", "expert-v1", {"partner": "expert-v1"}),
+    ("policy-v1+expert-v1", "expert-v1", {}),
     ("policy-v1", "expert-v1", {"calls": "expert-v1"}),
 )
 

@@ -52,10 +52,14 @@ _BY_NAME = {game: {action.name.upper(): action for action in ACTIONS[game]} for 
 _BY_NAME["manille"] |= dict(zip(SUIT_LETTERS, _CALLS, strict=False))
 
 
+def plain_suits(text: str) -> str:
+    return text.translate(_SYMBOLS_TO_LETTERS)
+
+
 def find_action(game: str, value: object) -> Action | None:
     """The action with this number or name, if there is one."""
     if isinstance(value, str):
-        name = value.strip().translate(_SYMBOLS_TO_LETTERS).upper()
+        name = plain_suits(value.strip()).upper()
         return _BY_NAME[game].get("10" + name[1:] if name.startswith("T") else name)
     number = as_integer(value)
     if number is None or not 0 <= number < len(ACTIONS[game]):

@@ -27,6 +27,12 @@ def read_actions(actions: Any, count: int, device: Device) -> Array:
     return device.tensor(np.array([n if n in range(40) else at.NONE for n in read]))
 
 
+def are_legal(games: at.Row, lanes: at.Row, actions: at.Row) -> np.ndarray:
+    """Whether each of these lanes may take its action. CPU only."""
+    known = (actions >= 0) & (actions < 40)
+    return known & (games[lanes, at.TURN_LEGAL] >> actions * known & 1 == 1)
+
+
 def read_games(games: Any, count: int, rules: Rules) -> np.ndarray:
     _check_length("games", games, count)
     for lane, game in enumerate(games):

@@ -1,4 +1,4 @@
-"""The record of one finished deal: all that it takes to play the deal again."""
+"""The record of one deal: all that it takes to play the deal again."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -33,12 +33,14 @@ class Record:
     deck: tuple[Action, ...]
     """As it was dealt, top card first."""
     actions: tuple[Action, ...]
+    note: str = ""
+    """Any text; for a position at which an agent failed, what went wrong."""
 
     @classmethod
     def of(cls, game: Game, players: Sequence[str], deal: int = 1) -> "Record":
-        """The record of the deal that `game` has just finished."""
-        if not game.deal_over or game.forfeited:
-            raise ValueError("only a deal that was played to its last trick has a record")
+        """The record of the current deal, as far as it has been played."""
+        if game.forfeited:
+            raise ValueError("a forfeited deal has no record")
         return cls(
             rules=game.rules,
             players=_check_players(players),
@@ -59,15 +61,13 @@ class Record:
             game.step(action)
 
     def end(self) -> Game:
-        """The game after the last trick. Each action is checked on the way there."""
+        """The game after the last action. Each action is checked on the way there."""
         game = self._start()
         for number, action in enumerate(self.actions, 1):
             try:
                 game.step(action)
             except ValueError as error:
                 raise ValueError(f"move {number}: {error}") from None
-        if not game.deal_over:
-            raise ValueError(f"the deal is not over after its {len(self.actions)} actions")
         return game
 
     def _start(self) -> Game:
@@ -98,10 +98,12 @@ def to_json(record: Record) -> dict[str, Any]:
 
 def from_json(stored: object) -> Record:
     """Read a deal, and play it through the engine to check its actions and its result."""
+    if isinstance(stored, list):
+        raise ValueError("this is a JSON list: a record has one deal a line, with no list around")
     if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
         raise ValueError(f'this is not a deal\'s record: it has no "format": "{_FORMAT}"')
     check_version("the record", check_integer("version", stored.get("version"), 1), _VERSION)
-    wanted = [field.name for field in fields(Record)] + ["result"]
+    wanted = [field.name for field in fields(Record) if field.name != "note"]
     if missing := [name for name in wanted if stored.get(name) is None]:
         raise ValueError(f"the record lacks {', '.join(missing)}")
     rules, scores, after_tie = read_rules(stored["rules"]), stored["scores"], stored["after_tie"]
@@ -119,13 +121,19 @@ def from_json(stored: object) -> Record:
         first_asked=check_seat(stored["first_asked"], "first_asked"),
         deck=tuple(parse_deck(rules.game, stored["deck"])),
         actions=_read_actions(rules, stored["actions"]),
+        note=str(stored.get("note") or ""),
     )
-    if stored["result"] != (result := _result(record.end())):
-        raise ValueError(f"its actions give the result {result}, not {stored['result']!r}")
+    result, claimed = _result(record.end()), stored.get("result")
+    if result is None and claimed is not None:
+        raise ValueError(f"the deal is not over after its {len(record.actions)} actions")
+    if claimed != result:
+        raise ValueError(f"its actions give the result {result}, not {claimed!r}")
     return record
 
 
-def _result(game: Game) -> dict[str, list[int]]:
+def _result(game: Game) -> dict[str, list[int]] | None:
+    if not game.deal_over:
+        return None
     return {"points": [*game.points], "counted": [*game.counted], "scores": [*game.scores]}
 
 

@@ -47,7 +47,7 @@ def to_line(record: Record) -> str:
 
 def parse_records(content: bytes) -> list[Record]:
     """A deal may be spread over several lines, as an editor or jq leaves it."""
-    text, decoder = re.sub(r"\r+\n?", "\n", _decode(content)), json.JSONDecoder()
+    text, decoder = re.sub(r"\r+\n?", "\n", decode(content)), json.JSONDecoder()
     records, line, start, end = [], 1, 0, 0
     while (following := _BLANK.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         line, start = line + text.count("\n", start, following), following
@@ -66,7 +66,7 @@ def parse_records(content: bytes) -> list[Record]:
     return records
 
 
-def _decode(content: bytes) -> str:
+def decode(content: bytes) -> str:
     """Windows PowerShell writes UTF-16."""
     utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:

@@ -134,3 +134,10 @@ def run_example(name, steps):
     printed = python(ROOT / "examples" / f"with_{name}.py", "--steps", steps, "--deals", 2000)
     assert "illegal action" not in printed.stderr
     return float(re.search(r"random-v1, 2,000 deals: margin \S+ \((\S+) to", printed.stdout)[1])
+
+
+def timeless(stored):
+    """A result's JSON without its timings, which are all that differs from run to run."""
+    if isinstance(stored, dict):
+        return {key: timeless(value) for key, value in stored.items() if key != "seconds_a_move"}
+    return [*map(timeless, stored)] if isinstance(stored, list) else stored

@@ -121,7 +121,7 @@ def test_the_ladder():
     assert 7.0 < evaluate("basic", "random", deals=5000).margin < 8.2
     assert evaluate("expert", "basic", deals=2000).ci95[0] > 3
     assert evaluate("policy", "basic", deals=2000).margin > 7.3
-    assert evaluate("policy", "expert", partner="expert", deals=2000).ci95[0] > 0
+    assert evaluate("policy+expert", "expert", deals=2000).ci95[0] > 0
 
 
 def test_the_order_holds_under_each_preset(preset):

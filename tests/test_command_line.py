@@ -27,7 +27,7 @@ def test_eval_as_json_and_as_a_table(manille):
         "expert-v1",
     )
     table = manille("eval expert basic --deals 40 --seed 3").out
-    assert "{:+.2f} to {:+.2f}".format(*result.ci95) in table
+    assert f"{result.margin:+.2f} ± {result.ci95[1] - result.margin:.2f}" in table
 
 
 def test_json_stays_clean_when_an_agent_prints(manille):
@@ -73,7 +73,22 @@ def test_solving_a_deal_and_an_ending(manille):
     assert re.findall(r"\d+ points|\w+ +\d+ +-\d+", shown) == ["13 points", "7C   0  -9"]
 
 
-@pytest.mark.parametrize("command", ["train", "train dmc", "eval", "watch", "solve", "demo"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train",
+        "train dmc",
+        "eval",
+        "watch",
+        "solve",
+        "demo",
+        "tournament",
+        "crossplay",
+        "benchmark",
+        "exploit",
+        "dataset",
+    ],
+)
 def test_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([*command.split(), "--help"])

@@ -2,7 +2,6 @@
 
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -10,9 +9,8 @@ import pytest
 from manille_agents import make_agent
 from manille_env import Game, Record, read_records, write_records
 from manille_eval import evaluate
-from manille_eval.duplicate import _map_ahead
 from manille_eval.review import losses, review
-from scenes import names, play_out
+from scenes import names, play_out, timeless
 
 PLAYERS = ["a", "b", "c", "\x1b[2J[bold]d"]
 CARD = r"\b(?:10|[5-9JQKA])[CDHS]\b"
@@ -92,7 +90,8 @@ def test_the_review_command(manille):
 @pytest.mark.parametrize("line", ["expert basic", "users_agents:Lowest basic --calls expert"])
 def test_eval_records_both_plays_of_each_deal(manille, line):
     plain = json.loads(manille(f"eval {line} --deals 12 --json").out)
-    assert json.loads(manille(f"eval {line} --deals 12 --json --record e.jsonl").out) == plain
+    recorded = json.loads(manille(f"eval {line} --deals 12 --json --record e.jsonl").out)
+    assert timeless(recorded) == timeless(plain)
     records, basic, margin = read_records("e.jsonl"), make_agent("basic"), 0
     assert [record.deal for record in records] == sorted([*range(1, 13)] * 2)
     assert [record.deck for record in records[::2]] == [record.deck for record in records[1::2]]
@@ -113,18 +112,10 @@ def test_the_record_does_not_depend_on_the_workers(manille):
     assert Path("1").read_bytes() == Path("2").read_bytes()
 
 
-def test_workers_stay_a_few_jobs_ahead_of_the_file():
-    jobs = iter(range(100))
-    with ThreadPoolExecutor(2) as pool:
-        results = _map_ahead(pool, 4, str, jobs)
-        assert (next(results), next(jobs)) == ("0", 4)
-        assert list(results) == [str(job) for job in range(1, 100) if job != 4]
-
-
 def test_an_evaluations_record_is_streamed_and_appears_only_whole(tmp_path):
     sizes = []
 
-    def look(done):
+    def look(done, _):
         (partial,) = tmp_path.glob(".*.partial")
         sizes.append(partial.stat().st_size)
         if done == 30:

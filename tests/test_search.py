@@ -83,8 +83,8 @@ def test_the_oracle_plays_a_best_card_and_is_labelled(preset):
     assert values[oracle.cheat(game)] == values[oracle.act(game)] == max(values.values())
     with pytest.raises(ValueError, match="cheats, so it needs the whole Game and not a View"):
         oracle.act(game.view())
-    result = evaluate("oracle", "basic", partner="oracle", calls="oracle", deals=2)
-    assert (result.a, result.partner, result.calls) == ("oracle-v1 (cheats)",) * 3
+    result = evaluate("oracle+basic", "basic", calls="oracle", deals=2)
+    assert (result.a, result.calls) == ("oracle-v1 (cheats)+basic-v1", "oracle-v1 (cheats)")
 
 
 def test_weighted_worlds_lie_nearer_the_truth_than_uniform_ones():
@@ -129,7 +129,7 @@ def test_the_champion_joins_by_the_score():
 
 def test_small_jobs_have_the_same_deals_whatever_the_workers():
     done = []
-    one = evaluate(HONEST[0], "basic", deals=25, progress=done.append)
+    one = evaluate(HONEST[0], "basic", deals=25, progress=lambda n, _: done.append(n))
     assert (one.a, done) == ("pimc-v1:worlds=2", [10, 20, 25])
     assert np.array_equal(
         one.pair_margins, evaluate(one.a, "basic", deals=25, workers=2).pair_margins

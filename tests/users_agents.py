@@ -1,5 +1,9 @@
 """Agents as users write them, good and bad."""
 
+import os
+import signal
+from pathlib import Path
+
 
 class Lowest:
     def act(self, view):
@@ -32,6 +36,46 @@ class Remembering(Lowest):
             assert view.seat == self.last.seat
             assert len(self.last.hand) == 1 or set(view.hand) <= set(self.last.hand)
         self.last = view
+        return super().act(view)
+
+
+class Memoriser(Lowest):
+    """Remembers all that it is shown, and fails if a deal comes round again, in any seat."""
+
+    def __init__(self):
+        self.hands = set()
+
+    def act(self, view):
+        if len(view.hand) == view.rules.num_cards // 4:
+            assert view.hand not in self.hands, "I have seen these cards"
+        if len(view.hand) == 1:
+            for seat in range(4):
+                cards = [c for by, c in view.history[len(view.calls) :] if by == seat]
+                self.hands.add(tuple(sorted(cards + [*view.hand] * (seat == view.seat))))
+        return super().act(view)
+
+
+class Fragile(Lowest):
+    """Fails in a rare position."""
+
+    def act(self, view):
+        if len(view.hand) == 3 and view.points == (20, 20):
+            raise ZeroDivisionError("no idea what to do")
+        return super().act(view)
+
+
+class FragileInBatches:
+    def act_batch(self, views):
+        return [Fragile().act(view) for view in views]
+
+
+class Dying(Lowest):
+    """Kills its worker while there are files named `die*` in $GRAVE, using one up each time."""
+
+    def act(self, view):
+        for token in Path(os.environ["GRAVE"]).glob("die*"):
+            token.unlink(missing_ok=True)
+            os.kill(os.getpid(), signal.SIGKILL)
         return super().act(view)
 
 

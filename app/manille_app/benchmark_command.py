@@ -14,7 +14,7 @@ from manille_eval import benchmark
 from manille_eval.flags import parse_flags
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Flags(StudyFlags):
     """Score an agent on a frozen suite of deals and opponents."""
 

@@ -10,7 +10,11 @@ from manille_eval.flags import run_command
 
 _COMMANDS = {
     "train": "train a policy by self-play",
-    "eval": "compare two agents on duplicate deals",
+    "eval": "compare two agents on duplicate deals or matches",
+    "tournament": "play a round robin, and rate the agents",
+    "crossplay": "seat agents beside other partners",
+    "benchmark": "score an agent on a frozen suite, with a report",
+    "exploit": "train against a frozen agent, to see how exploitable it is",
     "watch": "watch agents play a deal or a match",
     "play": "open the card table in the browser",
     "replay": "go through a record card by card",
@@ -29,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _dispatch(command: str = "--help", *arguments: str) -> None:
     if command in ("-h", "--help"):
         print("usage: manille COMMAND [--help]\n")
-        print("\n".join(f"  {name:9}{purpose}" for name, purpose in _COMMANDS.items()))
+        print("\n".join(f"  {name:12}{purpose}" for name, purpose in _COMMANDS.items()))
     elif command == "--version":
         print("manille-env", importlib.metadata.version("manille-env"))
     else:

@@ -47,7 +47,7 @@ def run(arguments: Sequence[str]) -> None:
 
     partner, opponents = flags.partner or flags.player, flags.opponents or flags.player
     rules = choose_rules(flags.rules, flags.player, partner, opponents)
-    options: dict[str, Any] = vars(flags) | {"partner": partner, "opponents": opponents}
-    with progress_bar("playing", flags.episodes) as progress:
-        folder = write_dataset(**options | {"rules": rules}, progress=progress)
+    options: dict[str, Any] = {"partner": partner, "opponents": opponents, "rules": rules}
+    with progress_bar("playing") as progress:
+        folder = write_dataset(**vars(flags) | options, progress=progress)
     print(f"wrote {folder}; open it with minari.load_dataset({flags.name!r})")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from manille_env.errors import check_integer
 from manille_eval import evaluate
 from manille_eval.flags import parse_flags
-from manille_eval.report import print_results
+from manille_eval.report import Report, print_report
+from manille_eval.summaries import results_table
 from manille_train import ppo
 
 
@@ -26,5 +27,7 @@ def run(arguments: Sequence[str]) -> None:
     flags = parse_flags(Flags, arguments, "manille demo")
     check_integer("deals", flags.deals, 1)  # before the training, not after it
     folder = ppo.train(ppo.Settings(minutes=flags.minutes, out=flags.out, evaluations=10))
-    print_results([evaluate(folder, b, deals=flags.deals) for b in ("random", "basic", "expert")])
+    results = [evaluate(folder, b, deals=flags.deals) for b in ("random", "basic", "expert")]
+    table = results_table("", "against", [result.b for result in results], results)
+    print_report(Report(str(folder), results[0]._terms.describe(flags.deals), [table]))
     print(f"\nWatch it play: manille watch {folder} expert")

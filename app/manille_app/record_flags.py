@@ -3,6 +3,7 @@
 from manille_env import Record, read_records
 from manille_env.errors import check_integer
 from manille_env.rules_text import describe_rules
+from manille_eval.report import printable
 
 
 def chosen_deals(path: str, deal: int | None) -> list[tuple[int, Record]]:
@@ -15,9 +16,5 @@ def deal_heading(place: int, record: Record) -> str:
     seats = " | ".join(
         f"seat {seat}: {printable(name)}" for seat, name in enumerate(record.players)
     )
-    return f"=== deal {place}, {describe_rules(record.rules)} ===\n{seats}"
-
-
-def printable(name: str) -> str:
-    """A name from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else "?" for letter in name)
+    note = f"\n{printable(record.note)}" * bool(record.note)
+    return f"=== deal {place}, {describe_rules(record.rules)} ===\n{seats}{note}"

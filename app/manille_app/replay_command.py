@@ -46,4 +46,6 @@ def run(arguments: Sequence[str]) -> None:
             else:
                 time.sleep(delay)
             tell_move(game, action)
+        if not record.end().deal_over:
+            tell_table(record.end(), flags.seat)
         print()

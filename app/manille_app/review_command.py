@@ -7,10 +7,11 @@ from typing import Annotated
 from tyro.conf import Positional, arg
 
 from manille_app.commentary import tell_move, tell_table
-from manille_app.record_flags import chosen_deals, deal_heading, printable
+from manille_app.record_flags import chosen_deals, deal_heading
 from manille_env.cards import names
 from manille_env.position import check_seat
 from manille_eval.flags import parse_flags
+from manille_eval.report import printable
 from manille_eval.review import Choice, losses, review
 
 

@@ -4,11 +4,13 @@ from manille_agents.checkpoint import Checkpoint
 from manille_agents.registry import checkpoint_path
 from manille_env import Rules
 from manille_env.rules_text import parse_rules
+from manille_eval.teams import split_cap, split_team
 
 
 def choose_rules(flag: str | None, *agents: str) -> Rules:
     """The flag's rules, or else those that the first checkpoint was trained under."""
     if flag is not None:
         return parse_rules(flag)
-    path = next(filter(None, map(checkpoint_path, agents)), None)
+    names = (name for agent in agents for name in split_team(split_cap(agent)[0]))
+    path = next(filter(None, map(checkpoint_path, names)), None)
     return Rules.preset("manille") if path is None else Checkpoint.load(path).rules

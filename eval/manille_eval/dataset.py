@@ -43,7 +43,7 @@ def write_dataset(
     rules: Rules,
     episodes: int,
     seed: int,
-    progress: Callable[[int], None],
+    progress: Callable[[int, int], None],
     **options: Any,
 ) -> Path:
     """Store what `player` sees, does and earns. The data set appears whole or not at all."""
@@ -72,7 +72,7 @@ def write_dataset(
         storage.update_metadata(_metadata(name, names, rules, seed, options["observation"]))
         for done in range(0, episodes, _AT_A_TIME):
             storage.update_episodes(list(islice(played, min(_AT_A_TIME, episodes - done))))
-            progress(storage.total_episodes)
+            progress(storage.total_episodes, episodes)
         folder.parent.mkdir(parents=True, exist_ok=True)
         data.parent.rename(folder)
     return folder

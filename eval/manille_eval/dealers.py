@@ -1,4 +1,4 @@
-"""Where the deals come from. They never depend on the teams, so both halves of a pair get the same."""
+"""Where the deals come from. They ignore the teams, so both halves of a pair get the same."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""Duplicate play: every deal or match is played twice with the teams swapped, so its luck cancels."""
+"""Duplicate play: every deal or match is played twice with the teams swapped, so luck cancels."""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing

@@ -66,7 +66,7 @@ def _one_core() -> Iterator[None]:
 
 
 class _Pool:
-    """Local workers. They start as new interpreters, since numba's threads do not survive a fork."""
+    """Local workers. Each is a new interpreter, since numba's threads do not survive a fork."""
 
     def __init__(self, workers: int) -> None:
         self._workers = workers

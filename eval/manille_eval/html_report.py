@@ -62,7 +62,9 @@ def _section(table: Table) -> str:
 
 
 def _cell(cell: str | Figure) -> str:
-    return f'<td class="{_CLASSES[cell.sign] if isinstance(cell, Figure) else ""}">{_text(cell)}</td>'
+    return (
+        f'<td class="{_CLASSES[cell.sign] if isinstance(cell, Figure) else ""}">{_text(cell)}</td>'
+    )
 
 
 def _plot(title: str, rows: Sequence[tuple[str | Figure, str | Figure]]) -> str:

@@ -6,13 +6,16 @@ A job's deals and its agents' seeds follow from its numbers alone, so it can run
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from manille_agents.players import agent_of, derive_seed
-from manille_env import Record
+from manille_agents.protocols import BatchAgent, move_of
+from manille_agents.registry import is_shipped, make_agent
+from manille_env import Game, Record, Rules, Views
 from manille_env.kernel import layout as at
 from manille_env.kernel.layout import Row
 from manille_env.options import Options
@@ -56,6 +59,9 @@ class Job:
     recorded: bool = False
 
     def play(self) -> Done | Fault:
+        for member in (*self.a, *self.b):
+            if isinstance(member.player, str) and is_shipped(member.player):
+                _warm_up(member.player, member.batches, self.terms.rules)
         halves = [_Half(self, a_team) for a_team in range(2)]
         for half in halves:
             try:
@@ -70,6 +76,16 @@ class Job:
             first.table.thinking + second.table.thinking[::-1],
             "".join(lines).encode(),
         )
+
+
+@cache
+def _warm_up(name: str, in_batches: bool, rules: Rules) -> None:
+    """Load a shipped agent's compiled code, so that this does not count as its thinking."""
+    agent, game = make_agent(name, 0), Game(rules, seed=0)
+    if in_batches:
+        cast(BatchAgent, agent).act_batch(Views.of([game.view()]))
+    while not game.tricks:
+        game.step(move_of(agent, game))
 
 
 class _Half:
@@ -111,7 +127,9 @@ class _Half:
         member = caller or self._members[seat]
         where = f"{self._job.terms.episode} {self._job.span[self._going[error.lane]] + 1}"
         seed = self._seed(seat, calling=caller is not None)
-        message = f"{member.name} failed in {where}, as seat {seat}: {type(cause).__name__}: {cause}"
+        message = (
+            f"{member.name} failed in {where}, as seat {seat}: {type(cause).__name__}: {cause}"
+        )
         position = replace(self._record(error.lane), note=f"{message} (made with seed {seed})")
         return Fault(message, position, "".join(traceback.format_exception(cause)))
 

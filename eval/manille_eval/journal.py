@@ -49,7 +49,12 @@ class Journal:
 
     def put(self, key: str, span: range, done: Done) -> None:
         parts = zip((done.pairs, done.calls, done.thinking), _PARTS, strict=True)
-        row = (key, span.start, span.stop, *(part.astype(kind).tobytes() for part, (kind, _) in parts))
+        row = (
+            key,
+            span.start,
+            span.stop,
+            *(part.astype(kind).tobytes() for part, (kind, _) in parts),
+        )
         try:
             self._store.execute("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?)", row)
         except sqlite3.Error as error:

@@ -13,7 +13,7 @@ from manille_env.storage import PathLike
 from manille_eval.duplicate import Progress, play, read_count
 from manille_eval.evaluation import Evaluation, stamp
 from manille_eval.pairings import Pairing
-from manille_eval.report import Figure, Report, Table
+from manille_eval.report import Figure, Report, Rows, Table
 from manille_eval.statistics import Estimate, estimate
 from manille_eval.studies import Entrant, Study, read_entrants
 from manille_eval.summaries import interval_note, sources
@@ -51,7 +51,7 @@ def cross_play(
         team = Team(*sorted((entrant.team.first for entrant in pair), key=lambda m: m.name))
         pairings[team.name] = Pairing(team, opponents, terms, min(most[m.name] for m in team))
     results = play([*pairings.values()], workers, ray, progress, out=out)
-    played = CrossPlay(*([e.team.first for e in side] for side in (rows, columns)), results)
+    played = CrossPlay([e.team.first for e in rows], [e.team.first for e in columns], results)
     if out is not None:
         played.save(out)
     return played
@@ -99,11 +99,11 @@ class CrossPlay(Study):
     def _report(self) -> Report:
         agents, partners = ([m.name for m in side] for side in (self._agents, self._partners))
         first = self.results[0]
-        margins = [
+        margins: Rows = [
             [agent, *(Figure(self.beside(agent, p)._margin) for p in (agent, *partners))]
             for agent in agents
         ]
-        fits = [
+        fits: Rows = [
             [agent, *("" if p == agent else Figure(self._fit(agent, p)) for p in partners)]
             for agent in agents
         ]

@@ -52,5 +52,7 @@ def _resampled_means(samples: np.ndarray, rng: np.random.Generator) -> np.ndarra
 def _fit(signs: np.ndarray, results: np.ndarray, weights: np.ndarray) -> list[Estimate]:
     roots = np.sqrt(weights)[:, None]
     fitted = np.linalg.lstsq(signs * roots, results * roots)[0]
-    others = [Estimate(float(row[0]), *np.quantile(row[1:], [0.025, 0.975]).tolist()) for row in fitted]
+    others = [
+        Estimate(float(row[0]), *np.quantile(row[1:], [0.025, 0.975]).tolist()) for row in fitted
+    ]
     return [Estimate(0.0, 0.0, 0.0), *others]

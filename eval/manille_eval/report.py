@@ -5,7 +5,8 @@ import io
 import math
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 from rich import box
 from rich.console import Console
@@ -15,7 +16,8 @@ from rich.text import Text
 from manille_eval.statistics import Estimate
 
 
-class Figure(NamedTuple):
+@dataclass(frozen=True)
+class Figure:
     """An estimate as it is shown: in `points`, as a `share`, or in `elo`."""
 
     estimate: Estimate
@@ -41,10 +43,13 @@ class Figure(NamedTuple):
         return (self.estimate.low > self.even) - (self.estimate.high < self.even)
 
 
+Rows: TypeAlias = list[list[str | Figure]]
+
+
 class Table(NamedTuple):
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Figure]]
+    rows: Rows
     """Each starts with its label."""
     note: str = ""
     plotted: Sequence[int] = ()

@@ -36,6 +36,8 @@ class Choice:
 
 
 def review(record: Record) -> list[Choice]:
+    if not record.end().deal_over:
+        raise ValueError("this deal stops before its last trick: manille replay shows it")
     lines: dict[str | None, list[Action]] = {}
     return [
         Choice(game, action, solve(game) if game.phase == "play" else _call_values(game, lines))

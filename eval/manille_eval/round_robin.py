@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from manille_env import Rules
 from manille_env.rules import as_rules
 from manille_env.storage import PathLike
@@ -12,7 +14,7 @@ from manille_eval.duplicate import Progress, play, read_count
 from manille_eval.evaluation import Evaluation, stamp
 from manille_eval.pairings import Pairing
 from manille_eval.ratings import fit_ratings
-from manille_eval.report import Figure, Report, Table
+from manille_eval.report import Figure, Report, Rows, Table
 from manille_eval.studies import Study, own_seed, read_entrants
 from manille_eval.summaries import duration, interval_note, sources
 from manille_eval.teams import Side, Team, team_of
@@ -47,7 +49,7 @@ def tournament(
     if fixed.cheats:
         raise ValueError(f"{fixed.name} gets no rating, so it cannot be the anchor")
     if fixed.name not in (entrant.team.name for entrant in entrants):
-        entrants += read_entrants([fixed], count, terms.unit)
+        entrants += read_entrants([anchor], count, terms.unit)
     if len(entrants) < 2:
         raise ValueError(f"a tournament needs an agent besides the anchor, {fixed.name}")
     pairings = [
@@ -94,10 +96,10 @@ class Tournament(Study):
         return Report("Tournament", self._terms.describe(), tables, sources(self.results))
 
     def _ratings_table(self) -> Table:
-        rows = []
+        rows: Rows = []
         for name, rating in self.ratings.items():
             own = [(r, (r.a, r.b).index(name)) for r in self.results if name in (r.a, r.b)]
-            moves, seconds = sum(result._thinking[side] for result, side in own)
+            moves, seconds = np.sum([result._thinking[side] for result, side in own], 0)
             pairs = f"{sum(result.pairs for result, _ in own):,}"
             figures = Figure(rating.points), Figure(rating.elo, "elo")
             rows.append([name, *figures, pairs, duration(seconds / moves)])
@@ -105,11 +107,13 @@ class Tournament(Study):
             f"Rating: the margin over {self.anchor} that fits all the margins. Elo: the same for "
             f"the {self._terms.unit} won. ± is a 95% bootstrap interval."
         )
-        return Table("Ratings", ["agent", "rating", "Elo", self._terms.unit, "a move"], rows, note, [1])
+        return Table(
+            "Ratings", ["agent", "rating", "Elo", self._terms.unit, "a move"], rows, note, [1]
+        )
 
     def _matrix(self) -> Table:
         margins = {(r.a, r.b): Figure(r._margin) for r in self.results}
         margins |= {(r.b, r.a): Figure(-r._margin) for r in self.results}
-        rows = [[a, *(margins.get((a, b), "") for b in self._names)] for a in self._names]
+        rows: Rows = [[a, *(margins.get((a, b), "") for b in self._names)] for a in self._names]
         note = f"The row's margin over the column. {interval_note(self.results)}"
         return Table("Margins", ["", *self._names], rows, note)

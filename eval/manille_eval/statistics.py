@@ -1,4 +1,4 @@
-"""Means and their 95% intervals. The unit is the pair: one deal or match, played from both sides."""
+"""Means and their 95% intervals. The unit is the pair: a deal or match, played from both sides."""
 
 import math
 from statistics import NormalDist
@@ -32,7 +32,8 @@ def estimate(samples: np.ndarray) -> Estimate:
 
 def estimate_share(shares: np.ndarray) -> Estimate:
     """A mean from 0 to 1. An added 0 and 1 keep the interval open when one side wins them all."""
-    mean, padded = float(shares.mean(dtype=float)), estimate(np.append(shares, np.float32([0, 1])))
+    mean = float(shares.mean(dtype=float))
+    padded = estimate(np.append(shares, np.array([0, 1], shares.dtype)))
     if len(shares) < 2:
         return Estimate(mean, -math.inf, math.inf)
     return Estimate(mean, max(0, min(mean, padded.low)), min(1, max(mean, padded.high)))

@@ -1,7 +1,6 @@
 """What a tournament, a cross-play and a benchmark share: entrants, seeds, and their files."""
 
 import json
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from manille_env.storage import PathLike, write_atomically
 from manille_eval.evaluation import Evaluation
 from manille_eval.html_report import as_html
 from manille_eval.report import Report, as_csv, as_markdown
-from manille_eval.teams import Side, Team, digest, team_of
+from manille_eval.teams import Side, Team, digest, split_cap, team_of
 
 
 class Study(ABC):
@@ -50,13 +49,12 @@ def read_entrants(sides: Sequence[Side], count: int, unit: str) -> list[Entrant]
         raise ValueError(f"expected a list of agents, not the text {sides!r}")
     entrants: dict[str, Entrant] = {}
     for side in sides:
-        most = count
-        capped = isinstance(side, str) and re.fullmatch(r"(.+)@(-?\d+)", side)
-        if capped and not Path(capped[0]).exists():
-            side, most = capped[1], min(count, int(capped[2]))
-        team = team_of(side)
+        name, cap = split_cap(side) if isinstance(side, str) else (side, None)
+        team, most = team_of(name), count if cap is None else min(count, cap)
         if most < 2:
-            raise ValueError(f"{team.name} needs 2 {unit} or more: {most} is too few for an interval")
+            raise ValueError(
+                f"{team.name} needs 2 {unit} or more: {most} is too few for an interval"
+            )
         if team.name in entrants:
             raise ValueError(f"{team.name} is named twice; each agent needs a name of its own")
         entrants[team.name] = Entrant(team, most)
@@ -64,7 +62,7 @@ def read_entrants(sides: Sequence[Side], count: int, unit: str) -> list[Entrant]
 
 
 def own_seed(seed: int, *names: str) -> int:
-    """Each pairing has other deals: so no agent meets a deal twice, and the results are independent."""
+    """Deals of its own for a pairing: no agent meets one twice, and results are independent."""
     number = int(digest(json.dumps(names).encode()).removeprefix("sha256:"), 16)
     return derive_seed(check_integer("seed", seed, 0), number)
 

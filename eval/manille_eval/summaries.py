@@ -4,7 +4,7 @@ import importlib.metadata
 from collections.abc import Sequence
 
 from manille_eval.evaluation import Evaluation
-from manille_eval.report import Figure, Report, Table
+from manille_eval.report import Figure, Report, Rows, Table
 from manille_eval.style import CALLS, Habit
 
 _FEW = 30  # pairs, below which a lopsided sample can make Student's interval too narrow
@@ -29,11 +29,13 @@ def evaluation_report(result: Evaluation) -> Report:
 def results_table(
     title: str, heading: str, labels: Sequence[str], results: Sequence[Evaluation]
 ) -> Table:
-    rows = [
+    rows: Rows = [
         [label, Figure(r._margin), Figure(r._card_margin), Figure(r._win_rate, "share")]
         for label, r in zip(labels, results, strict=True)
     ]
-    note = "Margin: mean reward a deal. Card margin: mean points above half. " + interval_note(results)
+    note = "Margin: mean reward a deal. Card margin: mean points above half. " + interval_note(
+        results
+    )
     return Table(title, [heading, "margin", "card margin", "win rate"], rows, note, (1, 3))
 
 
@@ -42,7 +44,7 @@ def style_table(
 ) -> Table:
     """Each side is a label, its seconds a move and its habits."""
     calls = [call for call in CALLS if any(call in habits for *_, habits in sides)]
-    rows = [
+    rows: Rows = [
         [label, duration(seconds), *(_habit(habits.get(call)) for call in calls)]
         for label, seconds, habits in sides
     ]

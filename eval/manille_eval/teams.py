@@ -4,6 +4,8 @@ import hashlib
 import importlib
 import inspect
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -42,15 +44,27 @@ class Team(NamedTuple):
 
 def team_of(side: Side) -> Team:
     """A wrong name fails here, before any play."""
-    if isinstance(side, Team):
-        return side
-    players = side if isinstance(side, tuple | list) else (side,)
-    if isinstance(side, str) and "+" in side and not Path(side).expanduser().exists():
-        players = tuple(name.strip() for name in side.split("+"))
+    players: Sequence[Player] = side if isinstance(side, tuple | list) else (side,)
+    if isinstance(side, str):
+        players = split_team(side)
     if len(players) not in (1, 2):
         raise ValueError(f"a team has one agent or two, as in policy+expert, not {side!r}")
     members = [member_of(player) for player in players]
     return Team(members[0], members[-1])
+
+
+def split_team(text: str) -> list[str]:
+    return [text] if _is_file(text) else [name.strip() for name in text.split("+")]
+
+
+def split_cap(text: str) -> tuple[str, int | None]:
+    """`champion@100` as the name and the number."""
+    capped = None if _is_file(text) else re.fullmatch(r"(.+)@(-?\d+)", text)
+    return (capped[1], int(capped[2])) if capped else (text, None)
+
+
+def _is_file(text: str) -> bool:
+    return Path(text).expanduser().exists()
 
 
 def member_of(player: Player) -> Member:

@@ -20,7 +20,8 @@ from manille_eval import Evaluation, evaluate
 from manille_eval.evaluation import stamp
 from manille_eval.teams import member_of
 from manille_train import ppo
-from manille_train.folder import STATE_FILE, read_history, read_state
+from manille_train.folder import STATE_FILE, read_state
+from manille_train.logs import History
 from manille_train.networks import rebuild
 
 __all__ = ["Exploitation", "exploit"]
@@ -89,17 +90,19 @@ def exploit(
     chosen |= {"evaluations": 10, "eval_deals": min(deals, 2000)}
     if checkpoint is not None:
         chosen |= _GENTLY | {"observation": checkpoint.encoding.name}
-    network = checkpoint and rebuild(checkpoint)
+    network = None if checkpoint is None else rebuild(checkpoint)
     resume = out is not None and Path(out, STATE_FILE).exists()
     folder = ppo.train(ppo.Settings(**chosen | settings), network, resume=resume)
 
-    tally, names = read_state(folder)[0]["tally"], ("decisions", "margin", "margin_error")
+    header, arrays = read_state(str(folder))
+    tally, history = header["tally"], History(header["columns"], arrays["history"])
+    names = ("decisions", "margin", "margin_error")
     found = Exploitation(
         result=evaluate(folder, agent, rules=rules, deals=deals, seed=derive_seed(seed, 0)),
         start=start,
         decisions=tally["decisions"],
         seconds=tally["seconds"],
-        curve=[{n: row[n] for n in names} for row in read_history(folder).rows if "margin" in row],
+        curve=[{n: row[n] for n in names} for row in history.rows if "margin" in row],
         folder=folder,
     )
     write_atomically(folder / "exploitability.json", json.dumps(found.to_json(), indent=2).encode())

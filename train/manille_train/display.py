@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Self
 
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
 from manille_train.logs import History
@@ -14,6 +15,7 @@ class Display:
     def __init__(self, settings: CommonSettings, leads: bool) -> None:
         quiet = settings.quiet or not leads
         self._console = Console(stderr=True, quiet=quiet, highlight=False, soft_wrap=True)
+        self._opponent = escape(settings.eval_against)
         self._live = self._console.is_terminal and not quiet
         self._bar = Progress(
             settings.algorithm.upper(),
@@ -38,7 +40,8 @@ class Display:
         row, measured = history.rows[-1], history.latest("margin")
         text = f"{row['decisions_per_second']:,.0f} decisions/s"
         if measured is not None:
-            text += f", {measured['margin']:+.1f} ± {measured['margin_error']:.1f} over expert"
+            text += f", {measured['margin']:+.1f} ± {measured['margin_error']:.1f}"
+            text += f" over {self._opponent}"
         self._bar.update(self._task, completed=progress, description=text)
         if not self._live and measured is row:
             self._console.print(f"{progress:4.0%}  {row['seconds']:5.0f} s  {text}")

@@ -37,9 +37,9 @@ class History:
 class Logs:
     """Only the leader's writes anything."""
 
-    def __init__(self, folder: Path, history: History, leads: bool) -> None:
+    def __init__(self, folder: Path, history: History, opponent: str, leads: bool) -> None:
         self.history = history
-        self._folder, self._leads = folder, leads
+        self._folder, self._opponent, self._leads = folder, opponent, leads
         self._board: Any = None
         self._drawn = 0
         if leads:  # a missing library fails now, not after the training
@@ -89,7 +89,10 @@ class Logs:
         axes.axhline(0, color="grey", linewidth=1, linestyle="--")
         axes.fill_between(decisions / 1e6, margins - errors, margins + errors, alpha=0.2)
         axes.plot(decisions / 1e6, margins, marker="o", markersize=3)
-        axes.set_title(f"{self._folder.resolve().name}: margin over expert, with its 95% interval")
+        title = (
+            f"{self._folder.resolve().name}: margin over {self._opponent}, with its 95% interval"
+        )
+        axes.set_title(title, parse_math=False, wrap=True)
         axes.set(xlabel="training decisions (millions)", ylabel="points a deal", xlim=(0, None))
         axes.grid(alpha=0.3)
         picture = io.BytesIO()

@@ -127,7 +127,9 @@ class Run:
         settings, cluster = self._settings, self._cluster
         self._stack.enter_context(self._files.claim())
         tally, history = self._files.restore(self._keeper)
-        logs = self._stack.enter_context(Logs(self.folder, history, cluster.leads))
+        logs = self._stack.enter_context(
+            Logs(self.folder, history, settings.eval_against, cluster.leads)
+        )
         if cluster.leads and settings.evaluations:
             self._measure(deals=2)  # compiles the opponent before the clock starts
         request = self._stack.enter_context(StopRequest())
@@ -181,7 +183,7 @@ class Run:
         agent = torch_agent(self.network, observation=self._settings.observation)
         result = evaluate(
             lambda: agent,
-            "expert-v1",
+            self._settings.eval_against,
             rules=self.games.env.rules,
             deals=deals,
             seed=_EVALUATION_SEED,

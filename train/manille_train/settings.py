@@ -75,7 +75,9 @@ class CommonSettings:
     compile: bool = False
     """Use torch.compile, which takes a minute to start."""
     evaluations: int = 20
-    """How many times in the run to measure the margin over expert."""
+    """How many times in the run to measure the margin."""
+    eval_against: str = "expert-v1"
+    """The opponent in those measurements."""
     eval_deals: int = 500
     """Duplicate deals in each measurement."""
     save_every: float = 30.0

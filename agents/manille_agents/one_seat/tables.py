@@ -12,7 +12,7 @@ from manille_env.devices import CPU
 from manille_env.kernel import layout as at
 from manille_env.kernel.lanes import RESULT_SIZE, STATUS
 from manille_env.kernel.layout import Row
-from manille_env.lane_inputs import read_actions
+from manille_env.lane_inputs import are_legal, read_actions
 
 
 class Tables:
@@ -59,8 +59,7 @@ class Tables:
         return np.where(self.seats & 1, 0 - self._rewards, self._rewards)
 
     def are_legal(self, chosen: Row, actions: Row) -> np.ndarray:
-        known = (actions >= 0) & (actions < self.batch.rules.num_actions)
-        return known & (self.batch._games[chosen, at.TURN_LEGAL] >> actions * known & 1 == 1)
+        return are_legal(self.batch._games, chosen, actions)
 
     def views(self, chosen: Row) -> Views:
         """The learners'."""
