@@ -11,7 +11,7 @@ play: .venv/.table
 	$(BIN)/manille play
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 
 interop: .venv/.dev
 	$(BIN)/nox

@@ -16,8 +16,8 @@ RULES = Rules.preset("manille", join_null=True, redouble=True)  # so that every 
 NEAR = 4  # a call counts as one that might be made if it is promised to lose no more than this
 
 
-def samples_from(seed: int) -> list[tuple[str, bool, float, int]]:
-    """(role, in Null, promised, taken), under the dealer's best suit and perhaps under Null."""
+def samples_from(seed: int) -> list[tuple[str, float, int]]:
+    """(role, promised, taken), under the dealer's best suit and perhaps under Null."""
     agent, dealt, samples = Pimc(seed), Game(RULES, seed=seed, dealer=0), []
     promised = agent.promised(dealt.view())
     for trump in [promised[:4].argmax(), *([4] if promised[4] > -NEAR else [])]:
@@ -31,20 +31,20 @@ def samples_from(seed: int) -> list[tuple[str, bool, float, int]]:
         while not game.deal_over:
             game.step(agent.act(game.view()))
         for seat, role, promise in promises:
-            samples.append((role, trump == 4, promise, game.points[seat & 1] - 30))
+            samples.append((role, promise, game.points[seat & 1] - 30))
     return samples
 
 
-def main(deals: int = 1000, seed: int = 100_000) -> None:
+def main(deals: int = 600, seed: int = 100_000) -> None:
     points = defaultdict(list)
     for deal in track(range(seed, seed + deals), "playing", transient=True):
-        for role, in_null, promise, taken in samples_from(deal):
-            points[role, in_null].append((promise, taken))
-    for (role, in_null), pairs in sorted(points.items()):
+        for role, promise, taken in samples_from(deal):
+            points[role].append((promise, taken))
+    for role, pairs in sorted(points.items()):
         line, errors = np.polyfit(*np.transpose(pairs), 1, cov=True)
         (slope, offset), (slope_error, offset_error) = line, np.sqrt(np.diag(errors))
         print(
-            f"{role:15} {'Null' if in_null else 'suit'}: {len(pairs):5} samples,",
+            f"{role:15} {len(pairs):5} samples,",
             f"slope {slope:.2f} (SE {slope_error:.2f}),",
             f"offset {offset:+.1f} (SE {offset_error:.1f})",
         )

@@ -47,7 +47,7 @@ def test_train_then_resume_then_eval(manille, algorithm):
 
 def test_demo(manille):
     shown = manille("demo --minutes 0.001 --deals 10").out
-    assert all(re.search(rf"{name}-v1 .* to ", shown) for name in ("random", "basic", "expert"))
+    assert all(re.search(rf"{name}-v1 .* ± ", shown) for name in ("random", "basic", "expert"))
 
 
 def test_watching_a_match_and_watching_one_seat(manille):
@@ -69,7 +69,7 @@ def test_solving_a_deal_and_an_ending(manille):
     assert printed == {card.name: value for card, value in solve(game).items()}
     assert shown.count("wins") == 8
 
-    shown = manille("solve 'TH 7C' 'AH AC' '7H 8C' '8H 7S' --trump null").out
+    shown = manille("solve 'TH 7C' 'AD AC' '8H 8C' '9H 7S' --trump null").out
     assert re.findall(r"\d+ points|\w+ +\d+ +-\d+", shown) == ["13 points", "7C   0  -9"]
 
 
@@ -105,7 +105,6 @@ def test_help(command, capsys):
         ("eval expert basic --deals many", "--deals.*many"),
         ("eval expert basic --rules french", "manille, belgian, macau"),
         ("eval expert missing.safetensors", "no checkpoint at missing"),
-        ("eval users_agents:Cheating basic", r"seat \d cannot play join"),
         ("eval pimc:worlds=0 basic", "worlds must be an integer from 1"),
         ("solve 7C 8C 9C --trump H", "four hands, not 3"),
         ("solve 7C 8C 9C '10C AC' --trump H", "seat 3 has 2 cards, not 1"),

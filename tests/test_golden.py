@@ -1,16 +1,19 @@
 """Whole deals, pinned move by move. Run this file to write the transcripts."""
 
 import zlib
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 from manille_agents import make_agent
-from manille_env import BatchEnv, Rules
+from manille_agents.protocols import move_of
+from manille_env import BatchEnv, Game, Rules
 from scenes import PRESETS, make_env
 
 GOLDEN = Path(__file__).with_name("golden")
 SEATS = ("expert-v1", "basic-v1", "policy-v1", "random-v1")
+SEARCHES = ("pimc-v1:worlds=5", "ismcts-v1:iterations=200", "oracle-v1")
 
 
 def transcript(preset):
@@ -37,11 +40,27 @@ def transcript(preset):
     return "\n".join(lines) + "\n"
 
 
+def search_transcript():
+    """`champion` is left out: its floats may differ from one kind of CPU to the next."""
+    lines = []
+    for preset, name in product(PRESETS, SEARCHES):
+        game, agent = Game(preset, seed=1), make_agent(name, seed=0)
+        while not game.deal_over:
+            game.step(move_of(agent, game))
+        lines.append(f"{name}, {preset}: " + " ".join(a.name for _, a in game.history))
+    return "\n".join(lines) + "\n"
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_the_transcript_is_unchanged(preset):
     assert transcript(preset) == (GOLDEN / f"{preset}.txt").read_text()
 
 
+def test_the_search_players_are_unchanged():
+    assert search_transcript() == (GOLDEN / "search.txt").read_text()
+
+
 if __name__ == "__main__":
     for name in PRESETS:
         (GOLDEN / f"{name}.txt").write_text(transcript(name))
+    (GOLDEN / "search.txt").write_text(search_transcript())

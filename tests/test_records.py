@@ -1,6 +1,7 @@
 """Records: writing them, reading them as people save them, and refusing broken ones."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -42,9 +43,12 @@ def test_a_deal_after_a_tie_stands_alone():
     assert (record.after_tie, record.end().multiplier) == (True, game.multiplier)
 
 
-def test_only_a_finished_deal_has_a_record():
-    with pytest.raises(ValueError, match="played to its last trick"):
-        Record.of(Game(seed=0), PLAYERS)
+def test_an_unfinished_deal_keeps_its_position_and_its_note():
+    game = Game(seed=0)
+    for _ in range(9):
+        game.step(game.legal_actions[0])
+    (record,) = parse_records(to_line(replace(Record.of(game, PLAYERS), note="why?")).encode())
+    assert (record.end().view(), record.note) == (game.view(), "why?")
 
 
 @pytest.mark.parametrize(

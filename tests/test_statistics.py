@@ -74,7 +74,7 @@ def verdict(sprt, margins):
 def test_the_sequential_test_keeps_its_error_rates(truth, wrong):
     rng, noise = np.random.default_rng(0), real().pair_margins - real().margin
     verdicts = [verdict(Sprt(gain=2), truth + rng.choice(noise, 5000)) for _ in range(1500)]
-    assert 0.02 < verdicts.count(wrong) / 1500 < 0.06
+    assert 0 < verdicts.count(wrong) / 1500 < 0.05
 
 
 def test_also_when_the_agents_seldom_differ():

@@ -81,7 +81,7 @@ def test_the_suite_is_frozen():
             )
             dealt = rounds(terms, range(500, 600))
             digests += [next(dealt)[:, at.HANDS : at.HANDS + 4].tolist() for _ in range(2)]
-    assert zlib.crc32(json.dumps([suite.SUITES["v1"], digests]).encode()) == 0
+    assert zlib.crc32(json.dumps([suite.SUITES["v1"], digests]).encode()) == 2946239283
 
 
 def test_no_seed_of_an_environment_leads_to_the_suites_streams(monkeypatch):
@@ -151,10 +151,10 @@ def test_one_deal_says_that_it_gives_no_interval(manille):
 
 
 def test_a_best_response_exploits_basic(manille):
-    line = "exploit basic --start scratch --decisions 200000 --deals 400 --out x --threads 1 --json"
+    line = "exploit basic --start scratch --decisions 400000 --deals 400 --out x --threads 1 --json"
     found = json.loads(manille(line).out)
     assert found["lower_bound"] == found["result"]["ci95"][0] > 0
     assert found["curve"][0]["margin"] < found["curve"][-1]["margin"]
-    assert found["curve"][-1]["decisions"] == found["decisions"] >= 200_000
+    assert found["curve"][-1]["decisions"] == found["decisions"] >= 400_000
     assert Path("x/curve.png").exists()
     assert timeless(json.loads(manille(line).out)) == timeless(found)

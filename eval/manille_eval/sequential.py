@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# Two agents that seldom differ give a long row of zeros, which says little about the spread. So the
-# test starts as if it had seen one pair with this large a margin.
+# Margins are lopsided: a run that has missed the rare, large ones looks surer than it is. So a
+# verdict must survive one more pair against it, as large as the largest so far, and at least this.
 _SURPRISE = 30.0
 
 
@@ -14,7 +14,7 @@ _SURPRISE = 30.0
 class Sprt:
     """Wald's test of a margin of 0 against one of `gain`, with the variance fitted under each.
 
-    It calls an equal agent better with a chance of `error`, and misses a gain of `gain` as often.
+    `error` bounds two chances: to call an equal agent better, and to miss a gain of `gain`.
     """
 
     gain: float = 0.5
@@ -28,20 +28,16 @@ class Sprt:
                 f"the sequential test's error must lie between 0 and 0.5, not {self.error}"
             )
 
-    @property
-    def bound(self) -> float:
-        return math.log((1 - self.error) / self.error)
-
-    def evidence(self, margins: np.ndarray) -> float:
-        """The log-likelihood ratio. The test ends when it reaches `bound` or `-bound`."""
-        equal, better = (
-            np.square(margins - mean).sum(dtype=float) + _SURPRISE**2 for mean in (0, self.gain)
-        )
-        return len(margins) / 2 * math.log(equal / better)
-
     def verdict(self, margins: np.ndarray) -> str:
         """`better`, `not better` or `undecided`."""
-        evidence = self.evidence(margins)
-        if abs(evidence) < self.bound:
-            return "undecided"
-        return "better" if evidence > 0 else "not better"
+        bound = math.log((1 - self.error) / self.error)
+        surprise = float(np.abs(margins).max(initial=_SURPRISE))
+        if self._log_ratio(np.append(margins, -surprise)) >= bound:
+            return "better"
+        if self._log_ratio(np.append(margins, self.gain + surprise)) <= -bound:
+            return "not better"
+        return "undecided"
+
+    def _log_ratio(self, margins: np.ndarray) -> float:
+        equal, better = (np.square(margins - mean).sum(dtype=float) for mean in (0, self.gain))
+        return len(margins) / 2 * math.log(equal / better)

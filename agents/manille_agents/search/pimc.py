@@ -14,12 +14,12 @@ SOLVED_TRICKS = 8  # Macau's first two take too long
 
 # Open cards in uniform worlds misjudge a contract: above all, they forget that the dealer chose
 # it for a reason. These lines (slope, offset) lead from the points above half that they promise
-# to those that pimc really takes, with a suit and in Null. benchmarks/pimc_calls.py fits them.
+# to those that pimc really takes. benchmarks/pimc_calls.py fits them.
 REALLY_TAKEN = {
-    "dealer": ((1.0, 0.0), (1.0, 0.0)),
-    "opponent": ((1.0, -6.0), (1.0, -6.0)),
-    "joined dealer": ((1.0, -6.0), (1.0, -6.0)),
-    "joined partner": ((1.0, 0.0), (1.0, 0.0)),
+    "dealer": (0.72, 3.1),
+    "opponent": (0.65, -7.8),
+    "joined dealer": (0.59, -2.5),
+    "joined partner": (0.48, 2.0),
 }
 
 
@@ -34,12 +34,9 @@ class Pimc(SearchAgent):
         if view.phase == "play":
             actions = np.array(view.legal_actions)
             return solved_rewards(self._games(view), actions, SOLVED_TRICKS).mean(1)
-        promised, lines = self.promised(view), REALLY_TAKEN[role_of(view)]
-        if view.phase == "trump":
-            slopes, offsets = np.array(lines)[[0, 0, 0, 0, 1]].T
-            return (slopes * promised + offsets) * view.multiplier * (1, 1, 1, 1, 2)
-        slope, offset = lines[view.trump == "null"]
-        return (slope * promised + offset) * view.multiplier * (1, 2)
+        slope, offset = REALLY_TAKEN[role_of(view)]
+        doublings = (1, 1, 1, 1, 2) if view.phase == "trump" else (1, 2)
+        return (slope * self.promised(view) + offset) * view.multiplier * doublings
 
     def promised(self, view: View) -> np.ndarray:
         """During the calls, the mean open-card points above half: under each trump, or the one."""

@@ -1,4 +1,4 @@
-"""What the page can ask. The routes are for the page alone, and change with it."""
+"""What the page can ask."""
 
 import logging
 import random
