@@ -1,35 +1,49 @@
-"""The search players' strength, as a Markdown table: python benchmarks/search_strength.py"""
+"""The search players' strength, as a Markdown table: python benchmarks/search_strength.py
+
+It takes an hour and a half of one core. A run that was stopped goes on from its folder.
+"""
+
+from pathlib import Path
 
 import tyro
 
-from manille_eval import evaluate
+from manille_app.progress import progress_bar
+from manille_env import Rules
+from manille_eval.duplicate import play
+from manille_eval.pairings import Pairing
+from manille_eval.report import Figure, Table, markdown_table
+from manille_eval.teams import member_of, team_of
+from manille_eval.terms import Terms
 
-# A, B, who calls, the rules, the deals. It all takes about two hours of one core.
+HEADER = ("A against B", "--calls", "--rules", "--deals", "Margin", "Card margin")
 MATCHES = (
     ("champion-v1", "pimc-v1", "policy-v1", "manille", 1000),
     ("champion-v1", "pimc-v1", "policy-v1", "belgian", 1000),
-    ("champion-v1", "policy-v1", None, "manille", 400),
-    ("champion-v1", "policy-v1", None, "macau", 150),
-    ("policy-v1", "pimc-v1", None, "manille", 1000),
+    ("champion-v1", "policy-v1", "", "manille", 500),
+    ("policy-v1", "pimc-v1", "", "manille", 1000),
     ("policy-v1", "pimc-v1", "policy-v1", "manille", 1000),
     ("pimc-v1", "basic-v1", "basic-v1", "manille", 1000),
-    ("ismcts-v1", "basic-v1", "basic-v1", "manille", 500),
-    ("oracle-v1", "policy-v1", "policy-v1", "manille", 1000),
 )
 
 
-def main(rows: tuple[int, ...] = (), seed: int = 2027, workers: int = 1) -> None:
-    """Play all the matches, or only these rows of the table, counted from 0."""
-    print("| A | B | `--calls` | `--rules` | `--deals` | Margin | Card margin |")
-    print("|---|---|---|---|---|---|---|")
-    for a, b, calls, rules, deals in [MATCHES[row] for row in rows] or MATCHES:
-        r = evaluate(a, b, calls=calls, rules=rules, deals=deals, seed=seed, workers=workers)
-        print(
-            f"| {r.a} | {r.b} | {calls or ''} | {rules} | {deals:,}",
-            f"| {r.margin:+.2f} ± {r.ci95[1] - r.margin:.2f}",
-            f"| {r.card_margin:+.2f} ± {r.card_ci95[1] - r.card_margin:.2f} |",
-            flush=True,
+def main(folder: Path = Path("runs/search"), seed: int = 2027, workers: int = 1) -> None:
+    pairings = [
+        Pairing(
+            team_of(a),
+            team_of(b),
+            Terms(rules=Rules.preset(rules), seed=seed),
+            deals,
+            member_of(calls) if calls else None,
         )
+        for a, b, calls, rules, deals in MATCHES
+    ]
+    with progress_bar("playing") as progress:
+        results = play(pairings, workers, None, progress, out=folder)
+    rows = [
+        [f"{a} against {b}", calls, rules, f"{deals:,}", Figure(r._margin), Figure(r._card_margin)]
+        for (a, b, calls, rules, deals), r in zip(MATCHES, results, strict=True)
+    ]
+    print(markdown_table(Table("", HEADER, rows)))
 
 
 if __name__ == "__main__":

@@ -60,6 +60,7 @@ REST = "9H 7S 8S 9S " + " ".join(rank + suit for suit in "CDHS" for rank in "JQK
         ("\n# nothing\n", "the list has no deals"),
         (f"{LINES[0]}\n\n{LINES[1].replace('AH', '1H')}", "line 3: '1H' is not a card"),
         (f"{LINES[0]}\r\n{LINES[1].replace('AH', 'KH')}", "line 2: .*missing: AH; repeated: KH"),
+        (f"{LINES[0]}\n#N/A,{LINES[1]}", "line 2: 'N' is not a card"),
         (f"4 {LINES[0]}", "line 1: '4' is not a card"),
         (f"{VOID} {REST}", "line 1: .*seat 0 a hand with no points"),
     ],

@@ -9,6 +9,7 @@ import pytest
 from manille_agents import make_agent
 from manille_app.cli import main
 from manille_env import BatchEnv, Game, Rules, read_records
+from manille_eval import tournament
 from manille_train.folder import read_state
 
 STORED = Path(__file__).with_name("stored")
@@ -41,6 +42,13 @@ def test_a_record():
         ((26, 34), (0, 16)),
         ((23, 47), (0, 24)),
     ]
+
+
+def test_a_journal_spares_the_play(tmp_path, monkeypatch):
+    shutil.copy(STORED / "journal-v1.sqlite", tmp_path / "journal.sqlite")
+    played = tournament(["expert-v1"], deals=20)
+    monkeypatch.delattr("manille_eval.jobs.Job.play")
+    assert tournament(["expert-v1"], deals=20, out=tmp_path).ratings == played.ratings
 
 
 @pytest.mark.parametrize("run", ["ppo-v1", "dmc-v1"])

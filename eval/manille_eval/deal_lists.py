@@ -13,6 +13,7 @@ from manille_env.record_files import decode, parse_records
 from manille_env.storage import PathLike
 
 _CARD = r"(?:10|[5-9TJQKA])[CDHS]"
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # a spreadsheet's #REF! must not hide a deal
 _DEALER = re.compile(r"\W*(?:DEALER\W*)?([0-3])(?!\w)")
 
 
@@ -44,7 +45,7 @@ def _from_record(content: bytes, rules: Rules) -> Iterator[Game]:
 def _from_lines(text: str, rules: Rules) -> Iterator[Game]:
     count = 0
     for number, line in enumerate(re.split(r"\r*\n|\r", text), 1):
-        written = plain_suits(line.partition("#")[0]).upper().replace("_", " ")
+        written = plain_suits(_COMMENT.sub("", line)).upper().replace("_", " ")
         if re.search(r"\w", written):
             try:
                 yield _read_line(written, rules, count % 4)

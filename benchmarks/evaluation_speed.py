@@ -1,0 +1,42 @@
+"""Whole commands on two cores, start-up included: python benchmarks/evaluation_speed.py"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+COMMANDS = (
+    "eval expert basic --deals 100000 --workers 2",
+    "eval expert basic --deals 1000000 --workers 2",
+    "eval expert basic --deals 100000",
+    "eval expert basic --deals 1000000",
+    "eval policy expert --deals 100000 --workers 2",
+    "benchmark policy --workers 2",
+    "benchmark policy --workers 2 --rules macau",
+    "dataset cards/small-v0 expert --episodes 1000",
+    "dataset cards/large-v0 expert --episodes 10000",
+)
+
+
+def measure(command: str) -> tuple[float, float]:
+    """Its seconds, and the peak memory of its largest process in MB."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, "-m", "manille_app", *command.split()],
+            cwd=folder,
+            env=os.environ | {"MINARI_DATASETS_PATH": folder},
+            stdout=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise SystemExit(f"manille {command} failed")
+        return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+if __name__ == "__main__":
+    measure("eval policy expert --deals 10")  # compiles
+    print("| Command | Seconds | Peak memory |\n|---|--:|--:|")
+    for line in COMMANDS:
+        print("| `manille {}` | {:.1f} | {:.0f} MB |".format(line, *measure(line)), flush=True)

@@ -1,0 +1,193 @@
+"""Write docs/leaderboard.md: python benchmarks/leaderboard.py --workers 2
+
+Finished work is kept in the folder, so a run that was stopped goes on where it was.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import tyro
+
+from manille_app.progress import progress_bar
+from manille_env import Rules
+from manille_env.kernel import layout as at
+from manille_env.storage import write_atomically
+from manille_eval import Tournament, cross_play, tournament
+from manille_eval.dealers import CHUNK, rounds
+from manille_eval.report import Figure, Table, markdown_table
+from manille_eval.statistics import Estimate, estimate
+from manille_eval.terms import Terms
+from manille_train.best_response import exploit
+
+PAGE = Path(__file__).parents[1] / "docs" / "leaderboard.md"
+PRESETS = ("manille", "belgian", "macau")
+FAST = ("policy-v1", "expert-v1", "basic-v1", "random-v1")
+SEARCHES = ("champion-v1@80", "pimc-v1@150", "ismcts-v1@200")
+DEALS, SHUFFLED_DEALS, DECISIONS = 10_000, 40_000, 4_000_000
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    folder: Path = Path("runs/leaderboard")
+    workers: int = 1
+    seed: int = 2027
+
+    def study(self, play, name: str, agents: tuple[str, ...], **options):
+        options |= {"seed": self.seed, "workers": self.workers, "out": self.folder / name}
+        with progress_bar(name) as progress:
+            return play(agents, progress=progress, **options)
+
+    def page(self) -> Iterator[str]:
+        yield f"""# Leaderboard
+
+`python benchmarks/leaderboard.py --workers 2` writes this page, in about two hours on two AMD EPYC
+cores. Its seed, {self.seed}, played no part in development. Every ± is a 95% interval, and every
+figure is in points a deal unless it says otherwise. [Evaluation](evaluation.md) has the methods."""
+        yield from self.ratings()
+        yield from self.partners()
+        yield from self.exploitability()
+        yield from self.shuffles()
+
+    def ratings(self) -> Iterator[str]:
+        field = (*SEARCHES, *FAST, "oracle-v1@200")
+        played = [
+            self.study(tournament, f"tournament-{rules}", field, rules=rules, deals=DEALS)
+            for rules in PRESETS
+        ]
+        yield f"""## Ratings
+
+A rating is the margin over `basic-v1` that fits all of an agent's results best. `oracle-v1` cheats,
+so it has none. A pairing plays {DEALS:,} duplicate deals, or fewer with a slow agent:
+
+```sh
+manille tournament {" ".join(field)} \\
+    --deals {DEALS} --seed {self.seed} --rules PRESET
+```"""
+        names = played[0].ratings
+        rows = [[name, *(Figure(one.ratings[name].points) for one in played)] for name in names]
+        yield table(["Agent", *PRESETS], rows)
+        for rules, one in zip(PRESETS, played, strict=True):
+            yield f"### The row's margin over the column, under `{rules}`"
+            yield markdown_table(one._matrix())
+
+    def partners(self) -> Iterator[str]:
+        agents, partners = (*SEARCHES, *FAST[:3]), FAST[:3]
+        yield """## Cross-play
+
+The row's margin against two `expert-v1`, beside itself and beside the column, with as many deals as
+above. In brackets is the [fit](evaluation.md#cross-play): below 0, the two misunderstand each
+other. Only `policy-v1`, and so `champion-v1`, ever trained with a partner: with itself, and with
+`expert-v1`."""
+        for rules in PRESETS:
+            options = {"partners": partners, "rules": rules, "deals": DEALS}
+            played = self.study(cross_play, f"crossplay-{rules}", agents, **options)
+            rows = [
+                [agent, Figure(played.beside(agent, agent)._margin)]
+                + [
+                    f"{Figure(played.beside(agent, p)._margin)} ({Figure(played._fit(agent, p))})"
+                    * (p != agent)
+                    for p in partners
+                ]
+                for agent in (name.partition("@")[0] for name in agents)
+            ]
+            yield table([rules, "itself", *partners], rows)
+
+    def exploitability(self) -> Iterator[str]:
+        yield f"""## Exploitability
+
+`manille exploit AGENT --decisions {DECISIONS} --seed {self.seed} --rules PRESET --threads 1` trains
+`policy-v1` on against the agent. Each cell is the response's margin on 10,000 fresh deals: a
+**lower bound**, for this budget. The search players are too slow to train against."""
+        found = {
+            (agent, rules): exploit(
+                agent,
+                decisions=DECISIONS,
+                rules=rules,
+                seed=self.seed,
+                out=self.folder / f"exploit-{agent}-{rules}",
+                threads=1,
+            )
+            for agent, rules in product(FAST[:3], PRESETS)
+        }
+        rows = [[a, *(Figure(found[a, r].result._margin) for r in PRESETS)] for a in FAST[:3]]
+        yield table(["Agent", *PRESETS], rows)
+        draw_curves(found, PAGE.with_name("exploitability.png"))
+        yield "![Each response's margin as it trains](exploitability.png)"
+
+    def shuffles(self) -> Iterator[str]:
+        yield f"""## Three Hindu shuffles, or a uniform one
+
+A gathered deck lies in tricks, and a few Hindu shuffles leave many cards of a suit together. Over
+{SHUFFLED_DEALS:,} deals of each kind:"""
+        yield table(["", "uniform", "Hindu", "change"], list(self.hands()))
+        yield f"""The next table has each margin with Hindu shuffles less the same with uniform
+ones, from `manille tournament {" ".join(FAST[:3])} --deals {SHUFFLED_DEALS} --seed {self.seed + 1}`
+with each `--shuffle`. No shipped agent remembers the last deal, or reads the deck from it."""
+        changes: dict[str, list[Figure]] = {}
+        for rules in PRESETS:
+            uniform, hindu = (self.shuffled(rules, how).results for how in ("uniform", "hindu"))
+            for before, after in zip(uniform, hindu, strict=True):
+                figure = Figure(change(-before._margin, -after._margin))
+                changes.setdefault(f"{before.b} over {before.a}", []).append(figure)
+        yield table(["", *PRESETS], [[name, *figures] for name, figures in changes.items()])
+
+    def shuffled(self, rules: str, shuffle: str) -> Tournament:
+        other = Leaderboard(self.folder, self.workers, self.seed + 1)
+        options = {"rules": rules, "shuffle": shuffle, "deals": SHUFFLED_DEALS}
+        return other.study(tournament, f"{shuffle}-{rules}", FAST[:3], **options)
+
+    def hands(self) -> Iterator[list[str | Figure]]:
+        for preset in ("manille", "macau"):
+            both = [suit_lengths(preset, how, self.seed) for how in ("uniform", "hindu")]
+            for label, measure in (
+                ("cards in a hand's longest suit", lambda lengths: lengths.max(2)),
+                ("% of hands that lack a suit", lambda lengths: 100 * (lengths.min(2) == 0)),
+            ):
+                before, after = (estimate(measure(lengths).mean(1)) for lengths in both)
+                means = (f"{one.mean:.2f}" for one in (before, after))
+                yield [f"{preset}: {label}", *means, Figure(change(before, after))]
+
+
+def suit_lengths(preset: str, shuffle: str, seed: int) -> np.ndarray:
+    """[deal, seat, suit]."""
+    terms = Terms(rules=Rules.preset(preset), seed=seed, shuffle=shuffle)
+    starts, ranks = range(0, SHUFFLED_DEALS, CHUNK), terms.rules.num_cards // 4
+    games = np.vstack([next(rounds(terms, range(start, start + CHUNK))) for start in starts])
+    suits = games[:, at.HANDS : at.HANDS + 4, None] >> ranks * np.arange(4)
+    return np.bitwise_count(suits & (1 << ranks) - 1)
+
+
+def change(before: Estimate, after: Estimate) -> Estimate:
+    mean = after.mean - before.mean
+    half = math.hypot(before.high - before.mean, after.high - after.mean)
+    return Estimate(mean, mean - half, mean + half)
+
+
+def table(header: list[str], rows: list) -> str:
+    return markdown_table(Table("", header, rows))
+
+
+def draw_curves(found: dict, path: Path) -> None:
+    from matplotlib.figure import Figure as Picture
+
+    picture = Picture(figsize=(10, 3.2), layout="constrained")
+    plots = dict(zip(PRESETS, picture.subplots(1, 3, sharey=True), strict=True))
+    for (agent, rules), one in found.items():
+        decisions, margin, error = np.array([[*point.values()] for point in one.curve]).T
+        plots[rules].plot(decisions / 1e6, margin, label=f"against {agent}")
+        plots[rules].fill_between(decisions / 1e6, margin - error, margin + error, alpha=0.2)
+    for rules, plot in plots.items():
+        plot.set(title=rules, xlabel="million decisions")
+        plot.axhline(0, color="grey", linewidth=0.8)
+        plot.spines[["top", "right"]].set_visible(False)
+    plots["manille"].set_ylabel("the response's margin")
+    picture.legend(*plot.get_legend_handles_labels(), loc="outside right center", frameon=False)
+    picture.savefig(path, dpi=100)
+
+
+if __name__ == "__main__":
+    write_atomically(PAGE, ("\n\n".join(tyro.cli(Leaderboard).page()) + "\n").encode())
