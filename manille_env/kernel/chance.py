@@ -4,7 +4,7 @@ import numpy as np
 
 from manille_env.kernel.jit import kernel
 from manille_env.kernel.layout import DRAWS, KEY, Row
-from manille_env.kernel.masks import U, nth, size
+from manille_env.kernel.masks import U, lowest, size
 
 
 @kernel
@@ -37,4 +37,8 @@ def draw(game: Row, bound: int) -> int:
 
 @kernel
 def random_member(mask: int, word: int) -> int:
-    return nth(mask, below(word, size(mask)))
+    """One of ten members or fewer. A loop of a fixed length is faster than `nth`'s."""
+    chosen = below(word, size(mask))
+    for skipped in range(9):
+        mask &= mask - (skipped < chosen)
+    return lowest(mask)

@@ -43,10 +43,11 @@ def duties(state: Row) -> tuple[int, int, int, int]:
 
 @kernel
 def legal_cards(state: Row, hand: int) -> int:
-    for duty in duties(state):
-        if hand & duty:
-            return hand & duty
-    return hand
+    beat, follow, trump, undertrump = duties(state)
+    legal = hand
+    for duty in (undertrump, trump, follow, beat):  # with no early exit to mispredict
+        legal = hand & duty or legal
+    return legal
 
 
 @kernel

@@ -10,9 +10,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
-from manille_env.kernel.layout import VIEW_SIZE
+from manille_env.kernel.intrinsics import view_on_stack
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,6 +28,17 @@ def kernel(function: F) -> F:
 def routine(function: F) -> F:
     """Like `kernel`, but not inlined: for long functions, whose copies take long to compile."""
     return cast(F, register_jitable(_nrt=False, forceinline=False)(function))
+
+
+def on_cpu(portable: Callable[..., Any]) -> Callable[[F], F]:
+    """Mark a faster form of the kernel function `portable`. Compiled CPU code calls it instead."""
+
+    def replace(function: F) -> F:
+        options = {"_nrt": False, "forceinline": True}
+        overload(portable, options, strict=False, target="cpu")(lambda *_: function)
+        return function
+
+    return replace
 
 
 def entry(function: F) -> F:
@@ -63,22 +74,29 @@ class LaneKernel:
 
     @cached_property
     def on_threads(self) -> Callable[[int, tuple[Any, ...]], None]:
-        # The lane function is bound as a global, since the disk cache cannot recognise a compiled
-        # function in a closure. An uncompiled one would be compiled twice by the parallel pass.
-        compiled = numba.njit(self.function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
-        run = FunctionType(_run_lanes.__code__, globals() | {"_lane_function": compiled})
+        # It is bound as a global, since the disk cache cannot recognise a compiled function in a
+        # closure. An uncompiled one would be compiled twice by the parallel pass.
+        run = FunctionType(_run_tasks.__code__, globals() | {"_run_lanes": self._in_a_row()})
         return _cached(run, named_after=self.function, parallel=True)
 
+    def _in_a_row(self) -> Callable[..., None]:
+        """A loop outside numba's parallel one, which would count references for every lane."""
+        function = self.function
 
-_lane_function: Callable[..., None]
+        def run_lanes(first: int, stop: int, arguments: tuple[Any, ...]) -> None:
+            for lane in range(first, stop):
+                function(lane, view_on_stack(), *arguments)
+
+        return numba.njit(run_lanes, _nrt=False, no_cpython_wrapper=True)
 
 
-def _run_lanes(count: int, arguments: tuple[Any, ...]) -> None:
+_run_lanes: Callable[..., None]
+
+
+def _run_tasks(count: int, arguments: tuple[Any, ...]) -> None:
     for task in numba.prange((count + LANES_PER_TASK - 1) // LANES_PER_TASK):
-        scratch = np.empty(VIEW_SIZE, np.int64)
         first = int(np.int64(task)) * LANES_PER_TASK  # prange counts in unsigned numbers
-        for lane in range(first, min(first + LANES_PER_TASK, count)):
-            _lane_function(lane, scratch, *arguments)  # noqa: F821
+        _run_lanes(first, min(first + LANES_PER_TASK, count), arguments)  # noqa: F821
 
 
 def _cached(function: Callable[..., Any], named_after: Callable[..., Any], **options: Any) -> Any:

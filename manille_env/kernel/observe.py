@@ -5,6 +5,7 @@ next word to write, and returns the one after its own.
 """
 
 from manille_env.kernel import layout as at
+from manille_env.kernel.flags import spread, write_32_in_bytes, write_32_in_words
 from manille_env.kernel.jit import kernel
 from manille_env.kernel.layout import Row
 from manille_env.kernel.masks import ranks, rule, size
@@ -12,12 +13,6 @@ from manille_env.kernel.scoring import contract_doublings, multiplier
 from manille_env.kernel.sight import fill_view, hand_size, trumped_suits, unseen_cards
 
 BASIC, FULL = range(2)
-
-
-@kernel
-def spread(bits: int) -> int:
-    """Move each of the low eight bits to a byte of its own."""
-    return ((bits & 0x7F) * 0x0002040810204081) & 0x0101010101010101 | (bits & 0x80) << 49
 
 
 @kernel
@@ -50,8 +45,7 @@ def seat_at(view: Row, offset: int) -> int:
 
 @kernel
 def write_cards(view: Row, cards: int, out: Row, word: int) -> int:
-    for part in range(4):
-        out[word + part] = spread(cards >> (8 * part))
+    write_32_in_words(cards, out, word)
     if not rule(view, at.MACAU):
         return word + 4
     out[word + 4] = spread(cards >> 32)
@@ -127,12 +121,11 @@ def write_observation(view: Row, encoding: int, out: Row) -> int:
 def write_mask(view: Row, out: Row) -> None:
     """Write the legal actions to an int8 row."""
     legal = view[at.LEGAL]
-    for part in range(4):
-        flags = spread(legal >> (8 * part))
-        for offset in range(8):  # the compiler merges these stores into one
-            out[8 * part + offset] = (flags >> (8 * offset)) & 0xFF
-    for action in range(32, len(out)):
+    write_32_in_bytes(legal, out)
+    for action in range(32, 39):
         out[action] = (legal >> action) & 1
+    if rule(view, at.MACAU):
+        out[39] = legal >> 39
 
 
 @kernel

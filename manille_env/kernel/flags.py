@@ -1,0 +1,33 @@
+"""From the bits of a mask to a byte each. This is most of the work of an observation."""
+
+from manille_env.kernel.intrinsics import store_flags
+from manille_env.kernel.jit import kernel, on_cpu
+from manille_env.kernel.layout import Row
+
+
+@kernel
+def spread(bits: int) -> int:
+    """Move each of the low eight bits to a byte of its own."""
+    return ((bits & 0x7F) * 0x0002040810204081) & 0x0101010101010101 | (bits & 0x80) << 49
+
+
+@kernel
+def write_32_in_words(bits: int, out: Row, word: int) -> None:
+    for part in range(4):
+        out[word + part] = spread(bits >> (8 * part))
+
+
+@on_cpu(write_32_in_words)
+def store_in_words(bits: int, out: Row, word: int) -> None:
+    store_flags(out, word, bits)
+
+
+@kernel
+def write_32_in_bytes(bits: int, out: Row) -> None:
+    for index in range(32):
+        out[index] = (bits >> index) & 1
+
+
+@on_cpu(write_32_in_bytes)
+def store_in_bytes(bits: int, out: Row) -> None:
+    store_flags(out, 0, bits)
