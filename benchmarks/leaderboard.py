@@ -26,8 +26,8 @@ from manille_train.best_response import exploit
 PAGE = Path(__file__).parents[1] / "docs" / "leaderboard.md"
 PRESETS = ("manille", "belgian", "macau")
 FAST = ("policy-v1", "expert-v1", "basic-v1", "random-v1")
-SEARCHES = ("champion-v1@80", "pimc-v1@150", "ismcts-v1@200")
-DEALS, SHUFFLED_DEALS, DECISIONS = 10_000, 40_000, 4_000_000
+SEARCHES = ("champion-v1@50", "pimc-v1@100", "ismcts-v1@150")
+DEALS, SHUFFLED_DEALS, DECISIONS = 10_000, 20_000, 3_000_000
 
 
 @dataclass(frozen=True)

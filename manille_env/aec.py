@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
@@ -22,9 +22,12 @@ from manille_env.rendering import render, render_image, show
 from manille_env.rules import Rules, as_rules, blank_game
 from manille_env.view import View
 
+Info: TypeAlias = dict[str, int]
+
 AGENTS = tuple(f"player_{seat}" for seat in range(4))
 RENDER_MODES = ["ansi", "human", "rgb_array"]
 _NO_REWARDS = dict.fromkeys(AGENTS, 0.0)
+_INTEGERS = {int, np.int64}
 _INT8 = np.dtype(np.int8)
 _SEATS = {agent: seat for seat, agent in enumerate(AGENTS)}
 
@@ -85,6 +88,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.observation_spaces = {agent: self._new_observation_space() for agent in AGENTS}
         self.state_space = _box(Encoding.of("state", self.rules))
         self._game: Game | None = None
+        self._infos: dict[str, Info] | None = {}  # None until they are asked for
         self._seeded = False
         self._stepped = True  # since agent_iter last yielded
 
@@ -101,9 +105,21 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             raise RuntimeError("there is no game yet: call reset() first")
         return self._game
 
+    @property
+    def infos(self) -> dict[str, Info]:
+        """New dicts after each step, so that stored ones stay as they were."""
+        if self._infos is None:
+            self._infos = {agent: self._results[agent].copy() for agent in AGENTS}
+        return self._infos
+
+    @infos.setter
+    def infos(self, infos: dict[str, Info]) -> None:
+        self._infos = infos
+
     def view(self, agent: str) -> View:
         """What that agent's seat knows."""
-        return self.game.view(_seat_of(agent))
+        check_choice("agent", agent, AGENTS)
+        return self.game.view(_SEATS[agent])
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start an episode. Options: `deck` or `hands`, `dealer`, `first_asked`."""
@@ -126,12 +142,12 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(AGENTS, False)
         self._skip_agent_selection = None
         self._note_result()
-        self._fresh_infos()
+        self._infos = None
         if self.render_mode == "human":
             self.render()
 
     def step(self, action: Any) -> None:
-        game = self.game
+        game = self._game or self.game  # the property costs time, and words the error
         if not self.agents:
             raise RuntimeError("the episode is over: call reset()")
         agent = self.agent_selection
@@ -139,7 +155,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        number = as_integer(action)
+        number = int(action) if type(action) in _INTEGERS else as_integer(action)
         if number is None or not 0 <= number < self._num_actions:
             number = at.NONE
         status, reward, seat = single.advance(game._row, self._options, number)
@@ -156,18 +172,21 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         if status != kernel.GOING:
             self._end_deal(status)
             seat = game.turn
-        self._fresh_infos()
+        self._infos = None
         self.agent_selection = AGENTS[seat]
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         observation: np.ndarray = np.empty(self._encoding.size, _INT8)
         mask = np.empty(self._num_actions, _INT8)
-        single.observe_seat(self.game._row, _seat_of(agent), self._code, observation, mask)
+        game, seat = self._game or self.game, _SEATS.get(agent)
+        if seat is None:
+            raise unknown("agent", agent, AGENTS)
+        single.observe_seat(game._row, seat, self._code, observation, mask)
         if self._encoder is not None:
             observation = self._encoder(self.view(agent))
         return {"observation": observation, "action_mask": mask}
 
-    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, int]]:
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, Info]:
         if not self.agents:
             raise RuntimeError("no agent is to move: call reset()")
         agent = self.agent_selection
@@ -176,7 +195,7 @@ class TableEnv(AECEnv):  # type: ignore[misc]
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
-            self.infos[agent],
+            self._results[agent].copy() if self._infos is None else self._infos[agent],
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
@@ -226,41 +245,25 @@ class TableEnv(AECEnv):  # type: ignore[misc]
                 self.render()
 
     def _note_result(self) -> None:
-        game = self.game
-        scores, points = game.scores, game.points
-        self._team_infos = [
+        row = self.game._row.tolist()
+        even, odd = (
             {
-                "deals": int(game._row[at.DEALS]),
-                "score": scores[team],
-                "opponent_score": scores[1 - team],
-                "points": points[team],
-                "opponent_points": points[1 - team],
-                "forfeit": int(game.forfeited and game.turn % 2 == team),
+                "deals": row[at.DEALS],
+                "score": row[at.SCORES + team],
+                "opponent_score": row[at.SCORES + 1 - team],
+                "points": row[at.POINTS + team],
+                "opponent_points": row[at.POINTS + 1 - team],
+                "forfeit": int(row[at.PHASE] == at.FORFEITED and row[at.TURN] % 2 == team),
             }
             for team in range(2)
-        ]
-
-    def _fresh_infos(self) -> None:
-        even, odd = self._team_infos
-        self.infos = {
-            "player_0": even.copy(),
-            "player_1": odd.copy(),
-            "player_2": even.copy(),
-            "player_3": odd.copy(),
-        }
+        )
+        self._results = dict(zip(AGENTS, (even, odd, even, odd), strict=True))
 
     def _new_observation_space(self) -> spaces.Dict:
         return spaces.Dict(
             observation=deepcopy(self._encoder.space) if self._encoder else _box(self._encoding),
             action_mask=spaces.Box(0, 1, (self._num_actions,), np.int8),
         )
-
-
-def _seat_of(agent: str) -> int:
-    try:
-        return _SEATS[agent]
-    except KeyError:
-        raise unknown("agent", agent, AGENTS) from None
 
 
 def _box(encoding: Encoding) -> spaces.Box:

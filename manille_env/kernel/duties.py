@@ -53,9 +53,8 @@ def legal_cards(state: Row, hand: int) -> int:
 @kernel
 def shown_missing(state: Row, card: int) -> int:
     """The cards that the seat to move cannot hold, given that `card` is legal for it."""
+    beat, follow, trump, undertrump = duties(state)
     missing = 0
-    for duty in duties(state):
-        if holds(duty, card):
-            break
-        missing |= duty
+    for duty in (undertrump, trump, follow, beat):
+        missing = 0 if holds(duty, card) else missing | duty
     return missing

@@ -12,6 +12,12 @@ def spread(bits: int) -> int:
 
 
 @kernel
+def four_flags(first: int, second: int) -> int:
+    """A word made of two groups of four flags."""
+    return ((first & 0b1111 | (second & 0b1111) << 32) * 0x00204081) & 0x0101010101010101
+
+
+@kernel
 def write_32_in_words(bits: int, out: Row, word: int) -> None:
     for part in range(4):
         out[word + part] = spread(bits >> (8 * part))

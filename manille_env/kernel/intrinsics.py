@@ -2,14 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
+from numba.extending import intrinsic, lower_builtin, type_callable
 
-from manille_env.kernel.layout import VIEW_SIZE
+from manille_env.kernel.layout import VIEW_SIZE, Row
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def store_flags(_: Any, out: Any, index: Any, bits: Any) -> Any:
     """From `out[index]` on, write a byte for each of the low 32 bits, with one vector store."""
     if out.layout != "C":
@@ -25,15 +26,24 @@ def store_flags(_: Any, out: Any, index: Any, bits: Any) -> Any:
     return types.void(out, types.int64, types.int64), build
 
 
-@intrinsic
-def view_on_stack(_: Any) -> Any:
-    """Room for a view. The compiler knows that no other array overlaps it, and saves the copy."""
+def view_on_stack() -> Row:
+    """Room for a view, until the calling function returns.
 
-    def build(context: Any, builder: Any, signature: Any, _: Any) -> Any:
-        view = context.make_array(signature.return_type)(context, builder)
-        data = cgutils.alloca_once(builder, ir.IntType(64), VIEW_SIZE)
-        size, step = (context.get_constant(types.intp, number) for number in (VIEW_SIZE, 8))
-        context.populate_array(view, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None)
-        return view._getvalue()
+    On the stack, the compiler knows that no other array overlaps it.
+    """
+    return np.empty(VIEW_SIZE, np.int64)
 
-    return types.Array(types.int64, 1, "C")(), build
+
+@type_callable(view_on_stack)  # type: ignore[untyped-decorator]
+def _type_view(_: Any) -> Any:
+    return lambda: types.Array(types.int64, 1, "C")
+
+
+@lower_builtin(view_on_stack)  # type: ignore[untyped-decorator]
+def _build_view(context: Any, builder: Any, signature: Any, _: Any) -> Any:
+    view = context.make_array(signature.return_type)(context, builder)
+    data = cgutils.alloca_once(builder, ir.IntType(64), VIEW_SIZE)
+    size, step = (context.get_constant(types.intp, number) for number in (VIEW_SIZE, 8))
+    layout = {"shape": [size], "strides": [step], "itemsize": step}
+    context.populate_array(view, data=data, meminfo=None, **layout)
+    return view._getvalue()

@@ -17,6 +17,7 @@ from manille_env.kernel.intrinsics import view_on_stack
 F = TypeVar("F", bound=Callable[..., Any])
 
 LANES_PER_TASK = 128
+_NOT_NEGATIVE = 2**63 - 1  # numba checks the sign of any index that it cannot see is not
 
 
 def kernel(function: F) -> F:
@@ -42,12 +43,15 @@ def on_cpu(portable: Callable[..., Any]) -> Callable[[F], F]:
 
 
 def entry(function: F) -> F:
-    """Compile `function` at its first call from Python, and keep the result on disk."""
-    return cast(F, _cached(function, named_after=function))
+    """Compile `function` at its first call from Python, and keep the result on disk.
+
+    It cannot allocate, and so its arguments reach it sooner.
+    """
+    return cast(F, _cached(function, named_after=function, _nrt=False))
 
 
 def long_entry(function: F) -> F:
-    """Like `entry`, for calls that take a while: other Python threads run meanwhile."""
+    """Like `entry`, for longer calls. It can allocate, and other threads run meanwhile."""
     return cast(F, _cached(function, named_after=function, nogil=True))
 
 
@@ -85,7 +89,7 @@ class LaneKernel:
 
         def run_lanes(first: int, stop: int, arguments: tuple[Any, ...]) -> None:
             for lane in range(first, stop):
-                function(lane, view_on_stack(), *arguments)
+                function(lane & _NOT_NEGATIVE, view_on_stack(), *arguments)
 
         return numba.njit(run_lanes, _nrt=False, no_cpython_wrapper=True)
 

@@ -66,7 +66,7 @@ def ranks(state: Row) -> int:
 
 @kernel
 def suit_of(state: Row, card: int) -> int:
-    return card // 10 if rule(state, MACAU) else card >> 3
+    return (card * (26 if rule(state, MACAU) else 32)) >> 8  # card // ranks(state), but faster
 
 
 @kernel

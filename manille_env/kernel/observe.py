@@ -5,7 +5,7 @@ next word to write, and returns the one after its own.
 """
 
 from manille_env.kernel import layout as at
-from manille_env.kernel.flags import spread, write_32_in_bytes, write_32_in_words
+from manille_env.kernel.flags import four_flags, spread, write_32_in_bytes, write_32_in_words
 from manille_env.kernel.jit import kernel
 from manille_env.kernel.layout import Row
 from manille_env.kernel.masks import ranks, rule, size
@@ -13,12 +13,6 @@ from manille_env.kernel.scoring import contract_doublings, multiplier
 from manille_env.kernel.sight import fill_view, hand_size, trumped_suits, unseen_cards
 
 BASIC, FULL = range(2)
-
-
-@kernel
-def four_flags(first: int, second: int) -> int:
-    """A word made of two groups of four flags."""
-    return spread(first & 0b1111 | second << 4)
 
 
 @kernel

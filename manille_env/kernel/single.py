@@ -3,8 +3,9 @@
 import numpy as np
 
 from manille_env.kernel import chance, deck, episode, observe, sight
+from manille_env.kernel.intrinsics import view_on_stack
 from manille_env.kernel.jit import entry
-from manille_env.kernel.layout import TURN, VIEW_SIZE, Row
+from manille_env.kernel.layout import TURN, Row
 
 
 @entry
@@ -63,7 +64,7 @@ def observe_view(view: Row, encoding: int, observation: Row, mask: Row) -> None:
 @entry
 def observe_seat(game: Row, seat: int, encoding: int, observation: Row, mask: Row) -> None:
     """`fill_view` and `observe_view` for the price of one call from Python."""
-    view = np.empty(VIEW_SIZE, np.int64)
+    view = view_on_stack()
     sight.fill_view(game, seat, view)
     observe.write_observation(view, encoding, observation.view(np.int64))
     observe.write_mask(view, mask)
@@ -71,4 +72,4 @@ def observe_seat(game: Row, seat: int, encoding: int, observation: Row, mask: Ro
 
 @entry
 def write_state(game: Row, state: Row) -> None:
-    observe.write_state(game, np.empty(VIEW_SIZE, np.int64), state.view(np.int64))
+    observe.write_state(game, view_on_stack(), state.view(np.int64))

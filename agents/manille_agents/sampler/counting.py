@@ -42,7 +42,7 @@ def leaves_void_hand(view: Row, a: int, b: int, c: int) -> bool:
     return False
 
 
-@entry
+@long_entry
 def tabulate(view: Row) -> tuple[Row, Row, int]:
     """The unseen cards, those with points first; the table; and the number of worlds."""
     unseen = [card for card in range(40) if holds(unseen_cards(view), card)]

@@ -32,7 +32,7 @@ def replay(game: Row, actions: Row, views: Row) -> None:
         move(game, action)
 
 
-@entry
+@long_entry
 def with_other_hands(then: Row, now: Row, hands: Row) -> Row:
     """A past view, once for each hand that its seat may hold now."""
     seat, views = then[at.SEAT], np.empty((len(hands), at.VIEW_SIZE), np.int64)
