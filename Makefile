@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo play test lint interop
+.PHONY: demo play test lint interop bench soak
 
 demo: .venv/.train
 	$(BIN)/manille demo
@@ -16,6 +16,15 @@ test: lint
 interop: .venv/.dev
 	$(BIN)/nox
 
+soak: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --soak tests/test_invariants.py tests/test_fuzz.py
+
+bench: .venv-bench/.peers
+	.venv-bench/bin/python benchmarks/peers.py
+	.venv-bench/bin/python benchmarks/speed.py
+	.venv-bench/bin/python benchmarks/search_speed.py
+	.venv-bench/bin/python benchmarks/learning.py
+
 lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -24,6 +33,12 @@ lint: .venv/.dev
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+.venv-bench/.peers: pyproject.toml constraints.txt benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --constraint constraints.txt \
+		--requirement benchmarks/requirements.txt --editable ".[train]"
+	touch $@
 
 .venv/.train: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) ".[train]"

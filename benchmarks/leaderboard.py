@@ -101,7 +101,8 @@ other. Only `policy-v1`, and so `champion-v1`, ever trained with a partner: with
 
 `manille exploit AGENT --decisions {DECISIONS} --seed {self.seed} --rules PRESET --threads 1` trains
 `policy-v1` on against the agent. Each cell is the response's margin on 10,000 fresh deals: a
-**lower bound**, for this budget. The search players are too slow to train against."""
+**lower bound**, for this budget. One near 0 means that nothing was found, and not that nothing is
+there. The search players are too slow to train against."""
         found = {
             (agent, rules): exploit(
                 agent,

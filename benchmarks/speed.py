@@ -1,110 +1,130 @@
-"""Speed, memory and start-up time, with random legal play and the `full` observation.
+"""Batch sizes, threads, bandwidth, memory and start-up time: python benchmarks/speed.py"""
 
-Run it on an idle machine: python benchmarks/speed.py [--device cuda --games 1048576]
-"""
-
-import random
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numba
+import numpy as np
 import tyro
 
-from manille_agents import BatchAgent, make_agent
-from manille_env import BatchEnv, manille_v0
+import our_loops
+from manille_env import BatchEnv
+from timing import Work, median_rates, print_table, short
 
-ONE_DEAL = """
-import sys
+SIZES = (1, 16, 256, 4096, 65_536, 1_000_000)
+AEC_DEAL = """
 from manille_env import manille_v0
 env = manille_v0.env()
 env.reset(seed=0)
 for agent in env.agent_iter():
     seen, _, done, _, _ = env.last()
     env.step(None if done else seen["action_mask"].argmax())
-assert "torch" not in sys.modules
 """
-
-A_MILLION = """
-import resource, sys
+BATCH_STEPS = """
 from manille_env import BatchEnv
-batch = BatchEnv(1_000_000)
+batch = BatchEnv({}, reuse_buffers={})
 step = batch.reset(seed=0)
-for _ in range(40):
+for _ in range(3):
     step = batch.step(batch.random_actions())
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-print(peak if sys.platform == "darwin" else 1024 * peak)
 """
 
 
-def rate(work: Callable[[], int]) -> float:
-    """The median of five one-second runs, after one call that compiles."""
-    work()
-    rates = []
-    for _ in range(5):
-        done, start = 0, time.perf_counter()
-        while (seconds := time.perf_counter() - start) < 1:
-            done += work()
-        rates.append(done / seconds)
-    return statistics.median(rates)
+def on_threads(threads: int, work: Work) -> Work:
+    def limited() -> int:
+        numba.set_num_threads(threads)
+        return work()
+
+    return limited
 
 
-def aec_rate() -> float:
-    env, rng = manille_v0.env(), random.Random(0)
-    env.reset(seed=0)
+def copying(threads: int) -> Work:
+    """Counts the bytes read and written, in arrays far larger than any cache."""
+    pool = ThreadPoolExecutor(threads)
+    sources, targets = np.ones((2, threads, 2**28 // threads), np.int8)
 
-    def deal() -> int:
-        decisions = 0
-        env.reset()
-        for _ in env.agent_iter():
-            seen, _, terminated, truncated, _ = env.last()
-            if terminated or truncated:
-                env.step(None)
-            else:
-                env.step(rng.choice(seen["action_mask"].nonzero()[0]))
-                decisions += 1
-        return decisions
+    def copy() -> int:
+        list(pool.map(np.copyto, targets, sources))
+        return sources.nbytes + targets.nbytes
 
-    return rate(deal)
+    return copy
 
 
-def batch_rate(games: int, device: str, agent: str | None = None, reuse: bool = False) -> float:
-    batch = BatchEnv(games, device=device, reuse_buffers=reuse)
-    batch.reset(seed=0)
-    player = make_agent(agent) if agent else None
-
-    def steps() -> int:
-        for _ in range(35):
-            if isinstance(player, BatchAgent):
-                step = batch.step(player.act_batch(batch.views()))
-            else:
-                step = batch.step(batch.random_actions())
-        int(step.seat[0])  # waits for a GPU to finish
-        return 35 * games
-
-    return rate(steps)
+def bytes_a_step() -> int:
+    """A lane's game is read and written, and its outputs are written."""
+    batch = BatchEnv(1)
+    step = batch.reset()
+    outputs = (step.observation, step.action_mask, step.seat, step.rewards, step.result._rows)
+    return 2 * batch._games.nbytes + sum(array.nbytes for array in outputs)
 
 
-def in_new_process(script: str) -> tuple[float, str]:
+def scaling(device: str, rounds: int) -> None:
+    cores, rows = numba.get_num_threads(), []
+    for games in SIZES:
+        fresh, reused = (
+            our_loops.batch(games, device=device, reuse_buffers=reuse) for reuse in (False, True)
+        )
+        works = {
+            "reused, 1 thread": on_threads(1, reused),
+            f"reused, {cores} threads": on_threads(cores, reused),
+            f"fresh, {cores} threads": on_threads(cores, fresh),
+        }
+        rates = median_rates(
+            works | {"copy": copying(cores)} if games == SIZES[-1] else works, rounds
+        )
+        rows.append([f"{games:,}", *(short(rates[name]) for name in works)])
+    print_table(["Games", *works], rows)
+    if device == "cpu":
+        moved = bytes_a_step() * rates[f"reused, {cores} threads"]
+        print(
+            f"A step moves {bytes_a_step():,} bytes. For a million games that is {moved / 1e9:.1f}",
+            f"GB/s, or {moved / rates['copy']:.0%} of a plain copy's {rates['copy'] / 1e9:.0f}.\n",
+        )
+
+
+def with_computers(rounds: int) -> None:
+    works = {f"batch of 4,096, four `{a}`": our_loops.batch(4096, a) for a in ("basic", "expert")}
+    works["`gymnasium.make`"] = our_loops.one_seat(None)
+    works |= {f"`make_vec`, {lanes:,} lanes": our_loops.one_seat(lanes) for lanes in (64, 4096)}
+    rates = median_rates(works, rounds)
+    print_table(["", "Steps/s"], [[name, short(rate)] for name, rate in rates.items()])
+
+
+def in_new_process(script: str, cache: str) -> tuple[float, float]:
+    """Its seconds, and its peak memory in MB."""
     start = time.perf_counter()
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    return time.perf_counter() - start, printed
+    peak = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    settings = os.environ | {"NUMBA_CACHE_DIR": cache}
+    printed = subprocess.check_output([sys.executable, "-c", script + peak], env=settings)
+    return time.perf_counter() - start, int(printed) / 1024
 
 
-def main(games: int = 4096, device: str = "cpu") -> None:
-    where = f"{numba.get_num_threads()} threads" if device == "cpu" else device
-    print(f"batch of {games:,} on {where}, in decisions/s")
-    print(f"  random play          {batch_rate(games, device):15,.0f}")
-    print(f"  with reuse_buffers   {batch_rate(games, device, reuse=True):15,.0f}")
-    for agent in ("basic", "expert"):
-        print(f"  {agent:6} in all seats  {batch_rate(games, device, agent):15,.0f}")
-    print(f"AEC loop: {aec_rate():,.0f} decisions/s")
-    start_up = statistics.median(in_new_process(ONE_DEAL)[0] for _ in range(5))
-    print(f"import and play one deal: {start_up:.2f} s")
-    if sys.platform != "win32":
-        print(f"a million games, peak memory: {int(in_new_process(A_MILLION)[1]) / 1e9:.2f} GB")
+def start_up() -> None:
+    scripts = {
+        "a deal in the AEC loop": AEC_DEAL,
+        "three steps of 4,096 games": BATCH_STEPS.format(4096, False),
+        "the same of a million": BATCH_STEPS.format(10**6, False),
+        "the same with reused buffers": BATCH_STEPS.format(10**6, True),
+    }
+    rows = []
+    with tempfile.TemporaryDirectory() as cache:
+        for number, (name, script) in enumerate(scripts.items()):
+            cold = f"{in_new_process(script, cache)[0]:.0f} s" if number < 2 else ""
+            warm = zip(*(in_new_process(script, cache) for _ in range(3)), strict=True)
+            seconds, memory = map(statistics.median, warm)
+            rows.append([name, cold, f"{seconds:.1f} s", f"{memory:,.0f} MB"])
+    print_table(["Import, and play", "Cold", "Warm", "Peak memory"], rows)
+
+
+def main(device: str = "cpu", rounds: int = 9) -> None:
+    scaling(device, rounds)
+    with_computers(rounds)
+    if sys.platform == "linux":
+        start_up()
 
 
 if __name__ == "__main__":

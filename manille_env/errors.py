@@ -3,6 +3,7 @@
 import difflib
 import importlib
 import operator
+import re
 from collections.abc import Iterable, Sequence
 from types import ModuleType
 from typing import Any
@@ -57,6 +58,11 @@ def as_integer(value: Any) -> int | None:
         return operator.index(value)
     except TypeError:
         return None
+
+
+def typed_integer(text: str) -> int | str:
+    """The number, if the text is one of a sane length. Else the text, for a check to refuse."""
+    return int(text) if re.fullmatch(r"-?\d{1,20}", text) else text
 
 
 def check_integer(what: str, value: object, low: int, high: int | None = None) -> int:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from manille_env.errors import typed_integer
 from manille_env.rules import PRESETS, Rules
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
@@ -14,9 +15,7 @@ def parse_rules(text: str) -> Rules:
         name, equals, value = (part.strip() for part in item.partition("="))
         if not equals:
             raise ValueError(f"rules must look like belgian,target=61, and {text!r} does not")
-        changes[name.replace("-", "_")] = (
-            int(value) if value.isdecimal() else _WORDS.get(value, value)
-        )
+        changes[name.replace("-", "_")] = _WORDS.get(value, typed_integer(value))
     return Rules.preset(preset, **changes)
 
 

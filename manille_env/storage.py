@@ -1,6 +1,7 @@
 """Files: written whole or not at all, and stamped with their format and its version."""
 
 import json
+import operator
 import os
 import secrets
 import zlib
@@ -17,6 +18,16 @@ import safetensors.numpy
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _HEADER = "manille-env"
+
+
+def as_path(name: PathLike) -> Path:
+    """With `~` read as the home folder. Unlike `Path.expanduser`, it takes any text."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
+def is_there(name: PathLike) -> bool:
+    """False also for text that cannot be a path."""
+    return os.path.exists(as_path(name))  # noqa: PTH110
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
@@ -57,8 +68,8 @@ class Format:
 
     def write(self, path: PathLike, header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
         tensors = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-        stamp = {"format": self.name, "version": self.version, "checksum": _checksum(tensors)}
-        metadata = {_HEADER: json.dumps(stamp | header)}
+        header = {"format": self.name, "version": self.version} | header
+        metadata = {_HEADER: json.dumps(header | {"checksum": _checksum(header, tensors)})}
         write_atomically(path, safetensors.numpy.save(tensors, metadata))
 
     def read(self, path: PathLike) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -69,16 +80,16 @@ class Format:
             with safetensors.safe_open(path, "np") as file:
                 header = self._check_stamp(path, (file.metadata() or {}).get(_HEADER))
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except safetensors.SafetensorError:
+        except (safetensors.SafetensorError, TypeError):  # the second for an unknown dtype
             raise ValueError(f"{path} {self._unreadable(path)}") from None
-        if header.get("checksum") != _checksum(tensors):
+        if header.pop("checksum", None) != _checksum(header, tensors):
             raise ValueError(f"{path} is damaged: its contents do not match its checksum")
         return header, tensors
 
     def _check_stamp(self, path: Path, text: str | None) -> dict[str, Any]:
         try:
             header = json.loads(text or "")
-            name, version = header["format"], int(header["version"])
+            name, version = header["format"], operator.index(header["version"])
         except (ValueError, KeyError, TypeError):
             raise ValueError(
                 f"{path} is a safetensors file, but not a manille-env {self.name}"
@@ -96,8 +107,9 @@ class Format:
         return f"is not a manille-env {self.name}: it is not a safetensors file"
 
 
-def _checksum(tensors: Mapping[str, np.ndarray]) -> int:
-    checksum = 0
+def _checksum(header: dict[str, Any], tensors: Mapping[str, np.ndarray]) -> int:
+    shapes = {name: (array.dtype.name, array.shape) for name, array in sorted(tensors.items())}
+    checksum = zlib.crc32(json.dumps([header, shapes]).encode())
     for name in sorted(tensors):
         checksum = zlib.crc32(tensors[name].reshape(-1).view(np.uint8).data, checksum)
     return checksum

@@ -11,7 +11,15 @@ from hypothesis import settings
 from manille_app.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
-settings.load_profile("seeded")
+settings.register_profile("soak", settings.get_profile("seeded"), max_examples=3000)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--soak", action="store_true", help="ten million deals, and long fuzzing")
+
+
+def pytest_configure(config):
+    settings.load_profile("soak" if config.getoption("soak") else "seeded")
 
 
 @pytest.fixture(params=["manille", "belgian", "macau"])

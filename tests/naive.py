@@ -86,11 +86,11 @@ class Deal:
         self.trick, self.tricks, self.winners, self.history = [], [], [], []
         self.points = [0, 0]
         self.trumped = [set(), set(), set(), set()]
-        self.cannot_hold = [set(), set(), set(), set()]
+        self._cannot_hold, self._unread = [set(), set(), set(), set()], []
         if rules.game == "macau":
             self.trump, self.phase, self.turn = deck[-1][-1], "play", (dealer + 1) % 4
             for seat in {0, 1, 2, 3} - {dealer}:
-                self.cannot_hold[seat].add(deck[-1])
+                self._cannot_hold[seat].add(deck[-1])
         else:
             self.trump, self.phase, self.turn = None, "trump", dealer
 
@@ -122,9 +122,7 @@ class Deal:
 
     def _play(self, card):
         seat, game = self.turn, self.rules.game
-        for other in new_deck(game):  # a card that would have made this one illegal is not held
-            if card not in legal_cards(self.rules, [card, other], self.trick, self.trump):
-                self.cannot_hold[seat].add(other)
+        self._unread.append((seat, card, self.trick.copy()))
         if self.trick and card[-1] == self.trump != self.trick[0][-1]:
             self.trumped[seat].add(self.trick[0][-1])
         self.hands[seat].remove(card)
@@ -138,6 +136,16 @@ class Deal:
             self.trick = []
             if not self.hands[0]:
                 self.phase = "over"
+
+    @property
+    def cannot_hold(self):
+        """A card that would have made a played one illegal is not held."""
+        while self._unread:
+            seat, card, trick = self._unread.pop()
+            for other in new_deck(self.rules.game):
+                if card not in legal_cards(self.rules, [card, other], trick, self.trump):
+                    self._cannot_hold[seat].add(other)
+        return self._cannot_hold
 
     @property
     def multiplier(self):

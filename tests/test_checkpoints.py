@@ -1,6 +1,5 @@
 """The checkpoint format, and policies as players."""
 
-import json
 import pickle
 
 import numpy as np
@@ -13,7 +12,7 @@ from manille_agents import PolicyAgent, make_agent
 from manille_agents.checkpoint import Checkpoint
 from manille_agents.shipped import shipped_checkpoint
 from manille_env import BatchEnv, Encoding, Game, Rules, Views
-from manille_env.storage import write_atomically
+from manille_env.storage import Format, write_atomically
 from manille_train import SuitNetwork, torch_agent
 from manille_train.networks import rebuild
 from scenes import positions
@@ -71,10 +70,8 @@ def test_renaming_the_suits_only_renames_the_outputs(path):
 
 
 def edit_header(path, **changes):
-    with safetensors.safe_open(path, "np") as file:
-        header = json.loads(file.metadata()["manille-env"]) | changes
-    tensors = safetensors.numpy.load_file(path)
-    safetensors.numpy.save_file(tensors, path, {"manille-env": json.dumps(header)})
+    header, tensors = Format("checkpoint", 1).read(path)
+    Format("checkpoint", 1).write(path, header | changes, tensors)
 
 
 def save_batch(path):

@@ -11,6 +11,7 @@ from manille_agents.architecture import Architecture
 from manille_agents.network import NumpyNetwork
 from manille_agents.policy import PolicyAgent
 from manille_env import Encoding, Rules
+from manille_env.errors import check_integer
 from manille_env.storage import Format, PathLike
 
 FILE_NAME = "policy.safetensors"
@@ -61,8 +62,8 @@ class Checkpoint:
                 f"{name} holds a custom network, {self.architecture}, and loading never runs code "
                 "that a file names: use manille_train.torch_agent(network, checkpoint=path)"
             )
-        network = NumpyNetwork(self.architecture, self.encoding, self.weights)
         try:
+            network = NumpyNetwork(self.architecture, self.encoding, self.weights)
             network(np.zeros((1, self.encoding.size), np.int8), np.ones((1, 1), np.int8))
         except (KeyError, ValueError):
             raise ValueError(f"{name} is damaged: its weights do not fit its header") from None
@@ -88,4 +89,5 @@ def _read_architecture(stored: dict[str, Any]) -> Architecture | str:
         return str(stored["class"])
     if stored["kind"] != "suits":
         raise ValueError(f"its architecture, {stored['kind']!r}, needs a newer manille-env")
-    return Architecture(stored["width"], stored["blocks"], tuple(stored["reads"]))
+    width, blocks = (check_integer(name, stored[name], 0) for name in ("width", "blocks"))
+    return Architecture(width, blocks, tuple(stored["reads"]))

@@ -19,8 +19,8 @@ from manille_agents.search.oracle import Oracle
 from manille_agents.search.pimc import Pimc
 from manille_agents.shipped import ShippedPolicy, nearest_preset, shipped_checkpoint
 from manille_env import Rules, View, Views
-from manille_env.errors import check_choice, check_integer, unknown
-from manille_env.storage import PathLike
+from manille_env.errors import check_choice, check_integer, typed_integer, unknown
+from manille_env.storage import PathLike, as_path, is_there
 
 # A versioned name plays the same for ever. To improve an agent, add a version below the last.
 # Each takes a seed. Its keyword-only parameters are the budgets that a name can set.
@@ -76,8 +76,8 @@ def checkpoint_path(name: PathLike) -> Path | None:
     """The path that `make_agent` takes `name` for, if it takes it for one."""
     if not name or is_shipped(name) or _is_import(name):
         return None
-    path = Path(name).expanduser()
-    is_path = not isinstance(name, str) or path.exists() or path.suffix or len(path.parts) > 1
+    path = as_path(name)
+    is_path = not isinstance(name, str) or is_there(name) or path.suffix or len(path.parts) > 1
     return path if is_path else None
 
 
@@ -111,15 +111,14 @@ def _read_budgets(name: str, text: str) -> dict[str, int]:
         if not equals:
             raise ValueError(f"a budget must look like {name}:{valid[0]}=100, not {item!r}")
         check_choice(f"budget of {name}", budget, valid)
-        value = int(number) if number.isdecimal() else number
-        budgets[budget] = check_integer(f"{name}'s {budget}", value, 1, 10**7)
+        budgets[budget] = check_integer(f"{name}'s {budget}", typed_integer(number), 1, 10**7)
     return budgets
 
 
 def _is_import(name: PathLike) -> bool:
     """One letter before the colon is a Windows drive."""
     looks_so = isinstance(name, str) and re.fullmatch(r"\w[\w.]+:[\w.]+", name)
-    return bool(looks_so) and not Path(name).exists()
+    return bool(looks_so) and not is_there(name)
 
 
 def _import_agent(spec: str, seed: int | None) -> Agent:

@@ -6,13 +6,13 @@ import inspect
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from manille_agents.checkpoint import FILE_NAME
 from manille_agents.players import Player, agent_of, label
 from manille_agents.protocols import takes_batches
 from manille_agents.registry import checkpoint_path, frozen_name, is_shipped
+from manille_env.storage import is_there
 
 Side: TypeAlias = Player | tuple[Player, Player]
 """One player for both seats, a pair of them, or two names as in `policy+expert`."""
@@ -54,17 +54,13 @@ def team_of(side: Side) -> Team:
 
 
 def split_team(text: str) -> list[str]:
-    return [text] if _is_file(text) else [name.strip() for name in text.split("+")]
+    return [text] if is_there(text) else [name.strip() for name in text.split("+")]
 
 
 def split_cap(text: str) -> tuple[str, int | None]:
     """`champion@100` as the name and the number."""
-    capped = None if _is_file(text) else re.fullmatch(r"(.+)@(-?\d+)", text)
+    capped = None if is_there(text) else re.fullmatch(r"(.+)@(-?\d{1,20})", text)
     return (capped[1], int(capped[2])) if capped else (text, None)
-
-
-def _is_file(text: str) -> bool:
-    return Path(text).expanduser().exists()
 
 
 def member_of(player: Player) -> Member:

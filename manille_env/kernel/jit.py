@@ -98,6 +98,9 @@ _run_lanes: Callable[..., None]
 
 
 def _run_tasks(count: int, arguments: tuple[Any, ...]) -> None:
+    if count <= 2 * LANES_PER_TASK:  # too few to be worth waking the threads
+        _run_lanes(0, count, arguments)  # noqa: F821
+        return
     for task in numba.prange((count + LANES_PER_TASK - 1) // LANES_PER_TASK):
         first = int(np.int64(task)) * LANES_PER_TASK  # prange counts in unsigned numbers
         _run_lanes(first, min(first + LANES_PER_TASK, count), arguments)  # noqa: F821

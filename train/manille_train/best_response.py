@@ -27,7 +27,14 @@ from manille_train.networks import rebuild
 __all__ = ["Exploitation", "exploit"]
 
 # A network that already plays well needs small steps and little exploration, or it forgets.
-_GENTLY = {"learning_rate": 1.5e-3, "entropy": 0.02, "final_entropy": 0.003}
+# Its critic is new, and needs large ones.
+_GENTLY = {
+    "learning_rate": 4e-4,
+    "critic_pace": 16,
+    "games": 2048,
+    "entropy": 0.005,
+    "final_entropy": 0.002,
+}
 
 
 @dataclass(frozen=True, kw_only=True)

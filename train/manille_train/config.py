@@ -2,15 +2,14 @@
 
 import codecs
 import tomllib
-from pathlib import Path
 from typing import Any
 
-from manille_env.storage import PathLike
+from manille_env.storage import PathLike, as_path
 
 
 def read_config(path: PathLike) -> dict[str, Any]:
     """The file's settings. Keys may be spelt as the flags are, with hyphens."""
-    path = Path(path).expanduser()
+    path = as_path(path)
     if not path.is_file():
         raise FileNotFoundError(f"there is no settings file at {path}")
     text = _decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from manille_agents.checkpoint import FILE_NAME, Checkpoint
-from manille_env.storage import Format
+from manille_env.storage import Format, as_path
 from manille_train.cluster import Cluster
 from manille_train.logs import History
 from manille_train.networks import SuitNetwork
@@ -101,7 +101,7 @@ def _flatten(parts: dict[str, Stateful]) -> dict[str, Tensor]:
 def read_state(folder: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
     if folder is None:
         raise ValueError("to resume, name the run's folder: --resume runs/first")
-    path = Path(folder).expanduser() / STATE_FILE
+    path = as_path(folder) / STATE_FILE
     if not path.exists():
         raise FileNotFoundError(f"there is no run to resume in {folder}: it has no {STATE_FILE}")
     return _FORMAT.read(path)
@@ -112,7 +112,7 @@ class RunFolder:
         """Check what can be checked. Nothing is written until `claim`."""
         self._settings, self._cluster = settings, cluster
         stamp = f"{settings.algorithm}-{time.strftime('%Y%m%d-%H%M%S')}"
-        self.path = Path(settings.out).expanduser() if settings.out else Path("runs", stamp)
+        self.path = as_path(settings.out) if settings.out else Path("runs", stamp)
         self._saved = read_state(settings.out) if resume else None
         if self._saved is not None:
             self._check_same_run(self._saved[0])

@@ -44,9 +44,11 @@ class Settings(CommonSettings):
     """The built-in critic's units a suit."""
     critic_blocks: int = 2
     """Its residual blocks."""
+    critic_pace: float = 1.0
+    """How many times larger its learning rate is than the actor's."""
 
     algorithm: ClassVar[str] = "ppo"
-    POSITIVE = (*CommonSettings.POSITIVE, "clip", "epochs", "critic_width")
+    POSITIVE = (*CommonSettings.POSITIVE, "clip", "epochs", "critic_width", "critic_pace")
     FRACTIONS = ("gae_lambda",)
 
 
@@ -97,7 +99,8 @@ def train(
                 for some_choices in run.minibatches(choices):
                     actor_optimizer.step(actor_loss(run, settings, some_choices, bonus), rate)
                 for some_targets in run.minibatches(targets):
-                    critic_optimizer.step(critic_loss(run, critic, some_targets), rate)
+                    loss = critic_loss(run, critic, some_targets)
+                    critic_optimizer.step(loss, rate * settings.critic_pace)
             run.record(learning_rate=rate, entropy_bonus=bonus)
         return run.folder
 
