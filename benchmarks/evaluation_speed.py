@@ -9,13 +9,11 @@ import time
 COMMANDS = (
     "eval expert basic --deals 100000 --workers 2",
     "eval expert basic --deals 1000000 --workers 2",
-    "eval expert basic --deals 100000",
-    "eval expert basic --deals 1000000",
     "eval policy expert --deals 100000 --workers 2",
     "benchmark policy --workers 2",
     "benchmark policy --workers 2 --rules macau",
-    "dataset cards/small-v0 expert --episodes 1000",
-    "dataset cards/large-v0 expert --episodes 10000",
+    "dataset cards/small-v0 expert --episodes 500",
+    "dataset cards/large-v0 expert --episodes 5000",
 )
 
 

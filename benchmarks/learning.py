@@ -7,18 +7,27 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import tyro
 
 import maskable_ppo
+from manille_agents import make_agent
 from manille_agents.checkpoint import Checkpoint
+from manille_agents.players import Player
 from manille_eval import evaluate
 from manille_train import dmc, ppo
 from manille_train.folder import read_state
 from timing import print_table, short
 
 GOAL = 4.0
+SPRINT = {  # like MaskablePPO's settings, these are for this goal and this opponent
+    **{"opponents": "basic-v1", "width": 32, "blocks": 1, "critic_width": 24, "critic_blocks": 1},
+    **{"steps": 18, "minibatches": 8, "entropy": 0.03, "learning_rate": 0.016},
+}
 RLCARD = "RLCard's DMC, Dou Dizhu"
 
 
@@ -51,27 +60,29 @@ def rlcard_speed(seconds: float) -> tuple[float, int]:
     return float(printed[0]), int(printed[1])
 
 
-def reaches_goal(agent) -> bool:
-    return evaluate(agent, "basic-v1", deals=5000, seed=2027).margin >= GOAL
+def time_to_goal(run: Callable[[float], tuple[float, Player]], budget: float) -> float:
+    """Schedules follow the budget, so this is the shortest whole run that gets there.
+
+    From a first guess, the budget goes up or down until one run fails and one succeeds.
+    """
+    shortest, failed = math.inf, False
+    while (shortest == math.inf or not failed) and 0.1 < budget < 600:
+        seconds, player = run(budget)
+        if evaluate(player, "basic-v1", deals=5000, seed=2027).margin >= GOAL:
+            shortest, budget = seconds, budget / 1.25
+        else:
+            failed, budget = True, budget * 1.25
+    return shortest
 
 
-def our_time(seed: int, limit: float) -> float:
-    """The schedules follow the budget, so this is the shortest whole run that gets there."""
-    for seconds in range(4, int(limit), 2):
-        with tempfile.TemporaryDirectory() as folder:
-            tally = train(ppo, folder, seconds, seed=seed)
-            if reaches_goal(folder):
-                return tally["seconds"]
-    return math.inf
+def our_run(seed: int, seconds: float) -> tuple[float, Player]:
+    with tempfile.TemporaryDirectory() as folder:
+        return train(ppo, folder, seconds, seed=seed, **SPRINT)["seconds"], make_agent(folder)
 
 
-def their_time(seed: int, limit: float) -> float:
-    for seconds, agent in maskable_ppo.Settings().train(seed, every=5):
-        if seconds > limit:
-            break
-        if reaches_goal(agent):
-            return seconds
-    return math.inf
+def their_run(seed: int, seconds: float) -> tuple[float, Player]:
+    spent, agent = maskable_ppo.Settings().train(seed, seconds)
+    return spent, lambda: agent
 
 
 def throughput(rounds: int, seconds: float, device: str) -> None:
@@ -88,28 +99,30 @@ def throughput(rounds: int, seconds: float, device: str) -> None:
     print_table(["Trainer", "Parameters", "Decisions/s", "Ratio"], rows)
 
 
-def race(rounds: int, limit: float) -> None:
-    ours, theirs = zip(
-        *((our_time(n, limit), their_time(n, limit)) for n in range(rounds)), strict=True
-    )
+def race(rounds: int) -> None:
+    runs = {"our PPO": our_run, "MaskablePPO": their_run}
+    times: dict[str, list[float]] = {name: [] for name in runs}
+    for seed, name in product(range(rounds), runs):
+        guess = times[name][-1] if seed else 3 if runs[name] is our_run else 25
+        times[name].append(time_to_goal(partial(runs[name], seed), guess))
+    medians = {name: statistics.median(found) for name, found in times.items()}
+    rows = [
+        [
+            name,
+            ", ".join(f"{seconds:.1f}" for seconds in times[name]),
+            f"{median:.1f}",
+            f"{median / medians['MaskablePPO']:.0%}",
+        ]
+        for name, median in medians.items()
+    ]
+    print_table([f"Seconds to +{GOAL:g} over `basic`", "By seed", "Median", "Ratio"], rows)
 
-    def row(name: str, times: tuple[float, ...]) -> list[str]:
-        cells = [f"{t:.0f}" if t < math.inf else f"over {limit:.0f}" for t in times]
-        return [name, ", ".join(cells), cells[times.index(statistics.median_low(times))]]
 
-    header = [f"Seconds to +{GOAL:g} over `basic`", "By seed", "Median"]
-    print_table(header, [row("our PPO", ours), row("MaskablePPO", theirs)])
-    share = statistics.median_low(ours) / min(statistics.median_low(theirs), limit)
-    bound = "under " * (statistics.median_low(theirs) > limit)
-    print(f"Ours takes {bound}{share:.0%} of the time.")
-
-
-def main(rounds: int = 3, seconds: float = 10, limit: float = 300, device: str = "cpu") -> None:
-    """MaskablePPO is stopped after `limit` seconds."""
+def main(rounds: int = 3, seconds: float = 8, device: str = "cpu") -> None:
     for trainer in (ppo, dmc):
         our_speed(trainer, 0.1, device)  # compiles
     throughput(rounds, seconds, device)
-    race(rounds, limit)
+    race(rounds)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 """MaskablePPO on our Gymnasium environment, given every help that we could find.
 
-It runs on the native vector environment, against the very opponent that it is measured on.
+It runs on the native vector environment, against the very opponent that it is measured on, with
+scaled rewards and a learning rate that falls over the budget.
 `python benchmarks/maskable_ppo.py --rate 0.002` tries other settings.
 """
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import gymnasium
@@ -56,18 +56,18 @@ class Lanes(VecEnv):
 @dataclass(frozen=True)
 class Settings:
     observation: str = "basic"
-    partner: str = "expert-v1"
+    partner: str = "basic-v1"
     lanes: int = 512
     steps: int = 16
-    minibatch: int = 1024
-    epochs: int = 2
-    rate: float = 2e-3
+    minibatch: int = 512
+    epochs: int = 1
+    rate: float = 6e-3
     gae_lambda: float = 0.9
     entropy: float = 0.01
-    width: int = 128
+    width: int = 64
 
-    def train(self, seed: int, every: float) -> Iterator[tuple[float, Agent]]:
-        """Yield the seconds of training so far and the agent, about `every` seconds apart."""
+    def train(self, seed: int, seconds: float, clock=time.perf_counter) -> tuple[float, Agent]:
+        """Return the seconds that it really took, and the agent."""
         options = {"partner": self.partner, "opponents": "basic-v1", "flat": True}
         lanes = gymnasium.make_vec(
             "manille_env:Manille-v0", self.lanes, observation=self.observation, **options
@@ -89,16 +89,14 @@ class Settings:
             lambda observations, _: model.policy.get_distribution(observations).distribution.logits,
             observation=self.observation,
         )
-        model.learn(1)  # loads the compiled code, off the clock
-        seconds = 0.0
-        while True:
-            start = time.perf_counter()
-            while time.perf_counter() - start < every:
-                model.learn(1, reset_num_timesteps=False)
-            seconds += time.perf_counter() - start
-            yield seconds, lambda: agent
+        model.env.reset()  # loads the compiled code, off the clock
+        start = clock()
+        while (spent := clock() - start) < seconds:
+            model.lr_schedule = lambda _: self.rate * (1 - spent / seconds)
+            model.learn(1, reset_num_timesteps=False)
+        return spent, agent
 
 
 if __name__ == "__main__":
-    for spent, player in tyro.cli(Settings).train(seed=100, every=10):
-        print(f"{spent:.0f} s:", evaluate(player, "basic-v1", deals=5000, seed=100), flush=True)
+    player = tyro.cli(Settings).train(seed=100, seconds=15)[1]
+    print(evaluate(lambda: player, "basic-v1", deals=5000, seed=100))

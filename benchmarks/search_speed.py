@@ -53,12 +53,12 @@ def show(what: str, measure: Callable[[str], list[float]]) -> None:
     print(f"| {what} |", " | ".join(cells), "|", flush=True)
 
 
-def main(deals: int = 20) -> None:
+def main(deals: int = 10) -> None:
     print(f"The solver's memory: {MEMORY.itemsize / 1e6:.1f} MB\n")
     print("| Mean (worst), in ms |", " | ".join(f"`{preset}`" for preset in PRESETS), "|")
     print("|---|---|---|---|")
     with threadpool_limits(1):
-        show("`solve`, every opening lead", lambda preset: leads(solve, preset, 15 * deals))
+        show("`solve`, every opening lead", lambda preset: leads(solve, preset, 30 * deals))
         draw = partial(leads, lambda game: sample_worlds(game.view(), 1000), deals=deals)
         show("`sample_worlds`, 1,000 of them", draw)
         for name in PLAYERS:

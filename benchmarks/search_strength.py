@@ -1,6 +1,6 @@
 """The search players' strength, as a Markdown table: python benchmarks/search_strength.py
 
-It takes an hour and a half of one core. A run that was stopped goes on from its folder.
+It takes 80 minutes of one core. A run that was stopped goes on from its folder.
 """
 
 from pathlib import Path
@@ -19,9 +19,8 @@ HEADER = ("A against B", "--calls", "--rules", "--deals", "Margin", "Card margin
 MATCHES = (
     ("champion-v1", "pimc-v1", "policy-v1", "manille", 1000),
     ("champion-v1", "pimc-v1", "policy-v1", "belgian", 1000),
-    ("champion-v1", "policy-v1", "", "manille", 500),
+    ("champion-v1", "policy-v1", "", "manille", 300),
     ("policy-v1", "pimc-v1", "", "manille", 1000),
-    ("policy-v1", "pimc-v1", "policy-v1", "manille", 1000),
     ("pimc-v1", "basic-v1", "basic-v1", "manille", 1000),
 )
 

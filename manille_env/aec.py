@@ -78,8 +78,8 @@ class TableEnv(AECEnv):  # type: ignore[misc]
         self.render_seat = None if render_seat is None else check_seat(render_seat, "render_seat")
         self._encoder = CheckedEncoder(observation, settings) if callable(observation) else None
         name = "basic" if callable(observation) else observation
-        self._encoding = Encoding.for_seat(name, self.rules)
-        self._code = self._encoding.code
+        self._encoding = Encoding._for_seat(name, self.rules)
+        self._code = self._encoding._code
         self._num_actions = self.rules.num_actions
 
         self.possible_agents = list(AGENTS)

@@ -73,7 +73,7 @@ class BatchEnv:
             CheckedEncoder(observation, self._settings) if callable(observation) else None
         )
         name = "basic" if callable(observation) else observation
-        self._encoding = Encoding.for_seat(name, self.rules)
+        self._encoding = Encoding._for_seat(name, self.rules)
         self._device = find_device(device)
         self._options = self._device.from_numpy(self._settings.for_kernel())
         self._buffers: dict[str, Array] | None = {} if reuse_buffers else None
@@ -127,7 +127,7 @@ class BatchEnv:
         if self._settings.on_illegal == "raise":
             self._check(numbers, actions)
         rewards, results, seen = self._outputs()
-        self._run(lanes.step, self._options, numbers, rewards, results, self._encoding.code, *seen)
+        self._run(lanes.step, self._options, numbers, rewards, results, self._encoding._code, *seen)
         return self._wrap(rewards, results, seen)
 
     def random_actions(self) -> Array:
@@ -226,7 +226,7 @@ class BatchEnv:
     def _show(self) -> Step:
         rewards, results, seen = self._outputs()
         rewards[:] = results[:] = 0
-        self._run(lanes.show, self._encoding.code, *seen)
+        self._run(lanes.show, self._encoding._code, *seen)
         return self._wrap(rewards, results, seen)
 
     def _wrap(self, rewards: Array, results: Array, seen: tuple[Array, Array, Array]) -> Step:

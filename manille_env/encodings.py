@@ -77,7 +77,7 @@ class Encoding:
     version: int
     size: int
     slices: Mapping[str, slice]
-    parts: tuple[Part, ...]
+    _parts: tuple[Part, ...]
 
     @staticmethod
     def of(name: str, rules: Rules | str = "manille") -> "Encoding":
@@ -86,20 +86,20 @@ class Encoding:
         return _lay_out(name, as_rules(rules).game)
 
     @staticmethod
-    def for_seat(name: str, rules: Rules) -> "Encoding":
+    def _for_seat(name: str, rules: Rules) -> "Encoding":
         """Like `of`, but only the encodings that a seat may see."""
         check_choice("observation", name, _CODES)
         return _lay_out(name, rules.game)
 
     @property
-    def code(self) -> int:
+    def _code(self) -> int:
         return _CODES[self.name]
 
     @property
     def high(self) -> NDArray[np.int8]:
         """Each entry's upper bound. The lower bound is 0."""
         high = np.empty(self.size, np.int8)
-        for part in self.parts:
+        for part in self._parts:
             high[self.slices[part.name]] = part.high
         return high
 

@@ -51,10 +51,10 @@ class View(Position):
 
     def observe(self, encoding: str = "full") -> tuple[NDArray[np.int8], NDArray[np.int8]]:
         """The observation and the action mask, as the environments give them."""
-        layout = Encoding.for_seat(encoding, self.rules)
+        layout = Encoding._for_seat(encoding, self.rules)
         observation = np.empty(layout.size, np.int8)
         mask = np.empty(self.rules.num_actions, np.int8)
-        single.observe_view(self._row, layout.code, observation, mask)
+        single.observe_view(self._row, layout._code, observation, mask)
         return observation, mask
 
     def __eq__(self, other: object) -> bool:
@@ -86,10 +86,10 @@ class Views:
 
     def observe(self, encoding: str = "full") -> tuple[Array, Array]:
         """The observations and the action masks, a row a view."""
-        layout, device = Encoding.for_seat(encoding, self.rules), self._device
+        layout, device = Encoding._for_seat(encoding, self.rules), self._device
         words = device.empty((len(self), layout.size // 8), "int64")
         masks = device.empty((len(self), self.rules.num_actions), "int8")
-        device.run(lanes.observe_views, len(self), self._rows, layout.code, words, masks)
+        device.run(lanes.observe_views, len(self), self._rows, layout._code, words, masks)
         return device.as_bytes(words), device.as_rows(masks)
 
     def _choose(self, kernel: LaneKernel, *arguments: int) -> Array:

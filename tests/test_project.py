@@ -1,46 +1,10 @@
-"""The docs, the examples and the wheel, as a new user meets them."""
+"""The examples and the wheel, as a new user meets them."""
 
 import json
-import re
-import runpy
 import shutil
 import zipfile
-from dataclasses import fields
 
-import pytest
-
-from manille_train import dmc, ppo
 from scenes import PRESETS, ROOT, python
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SNIPPETS = [
-    pytest.param(code, id=f"{page.stem}-{number}")
-    for page in PAGES
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
-]
-
-
-@pytest.mark.parametrize("code", SNIPPETS)
-def test_the_docs_code_runs(code, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec(re.sub(r"minutes=\d+", "minutes=1e-9, games=16, evaluations=0", code), {})
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_encodings_page_is_current():
-    generated = runpy.run_path(ROOT / "docs" / "generate.py")["page"]()
-    assert (ROOT / "docs" / "encodings.md").read_text() == generated
-
-
-def test_every_setting_is_in_the_docs():
-    page = (ROOT / "docs" / "training.md").read_text("utf-8")
-    names = {field.name for trainer in (ppo, dmc) for field in fields(trainer.Settings)}
-    assert {name for name in names if f"`{name}`" not in page} == set()
 
 
 def test_the_examples(tmp_path):

@@ -36,7 +36,7 @@ class Inputs(NamedTuple):
 
 def find_inputs(encoding: Encoding, reads: tuple[str, ...]) -> Inputs:
     by_suit, shared = [], []
-    for part in encoding.parts:
+    for part in encoding._parts:
         if part.name in reads:
             indices = np.arange(encoding.size)[encoding.slices[part.name]]
             if part.per == "one":

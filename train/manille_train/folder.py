@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import filelock
 import torch
@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from manille_agents.checkpoint import FILE_NAME, Checkpoint
 from manille_env.storage import Format, as_path
 from manille_train.cluster import Cluster
+from manille_train.keeper import Keeper
 from manille_train.logs import History
 from manille_train.networks import SuitNetwork
 from manille_train.settings import CommonSettings
@@ -35,67 +36,6 @@ class Tally(NamedTuple):
         if settings.decisions is not None:
             return min(1.0, self.decisions / settings.decisions)
         return min(1.0, self.seconds / (60 * (settings.minutes or math.inf)))
-
-
-class Stateful(Protocol):
-    def state_dict(self) -> dict[str, Tensor]: ...
-
-    def load_state_dict(self, state: dict[str, Tensor], /) -> Any: ...
-
-
-class _TorchRandomness:
-    def __init__(self, place: torch.device) -> None:
-        self._generators = {"cpu": torch.default_generator}
-        if place.type == "cuda":
-            self._generators["cuda"] = torch.cuda.default_generators[place.index]
-
-    def state_dict(self) -> dict[str, Tensor]:
-        return {name: generator.get_state() for name, generator in self._generators.items()}
-
-    def load_state_dict(self, state: dict[str, Tensor]) -> None:
-        for name in state.keys() & self._generators.keys():
-            self._generators[name].set_state(state[name].cpu())
-
-
-class Keeper:
-    """Everything that a run needs to go on, as named tensors."""
-
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
-        self.shared: dict[str, Stateful] = {}
-        """The same on every rank."""
-        self.own: dict[str, Stateful] = {"randomness": _TorchRandomness(cluster.place)}
-
-    def collect(self) -> dict[str, Tensor]:
-        tensors = _flatten(self.shared)
-        for rank, own in enumerate(self._cluster.gather(_flatten(self.own))):
-            tensors |= {f"rank{rank}/{name}": tensor for name, tensor in own.items()}
-        return tensors
-
-    def hand_back(self, tensors: dict[str, Tensor], ranks: int) -> None:
-        """A rank that the saved run did not have borrows rank 0's company, and deals anew."""
-        parts = dict(self.shared)
-        if self._cluster.rank < ranks:
-            parts |= {f"rank{self._cluster.rank}/{name}": part for name, part in self.own.items()}
-        else:
-            parts["rank0/company"] = self.own["company"]
-        for name, part in parts.items():
-            mine = {key: t for key, t in tensors.items() if key.startswith(f"{name}/")}
-            try:
-                part.load_state_dict({key[len(name) + 1 :]: t for key, t in mine.items()})
-            except RuntimeError:
-                raise ValueError(
-                    f"the saved run's {name} is of another shape: resume with the network that "
-                    "the run started with"
-                ) from None
-
-
-def _flatten(parts: dict[str, Stateful]) -> dict[str, Tensor]:
-    return {
-        f"{name}/{key}": tensor
-        for name, part in parts.items()
-        for key, tensor in part.state_dict().items()
-    }
 
 
 def read_state(folder: str | None) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -17,7 +17,8 @@ from manille_eval import evaluate
 from manille_train.agent import playing, scores, torch_agent
 from manille_train.cluster import Cluster, join_cluster
 from manille_train.display import Display
-from manille_train.folder import Keeper, RunFolder, Stateful, Tally
+from manille_train.folder import RunFolder, Tally
+from manille_train.keeper import Keeper, Stateful
 from manille_train.logs import Logs
 from manille_train.networks import SuitNetwork
 from manille_train.optimizer import Optimizer

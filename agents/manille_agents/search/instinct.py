@@ -24,7 +24,7 @@ class Instinct:
         """With -inf for the illegal actions."""
         observations = np.empty((len(views), self._encoding.size), np.int8)
         masks = np.empty((len(views), self._actions), np.int8)
-        observe(views, self._encoding.code, observations.view(np.int64), masks)
+        observe(views, self._encoding._code, observations.view(np.int64), masks)
         logits = self._network(observations, masks)
         logits[masks == 0] = -np.inf
         return logits
