@@ -55,6 +55,11 @@ class Device:
 
 CPU = Device()
 
+# glibc hands a freed array back to the system unless it has freed a larger one before, and then
+# every step pays for new pages, which halves a batch's speed. So free one of the largest size that
+# it takes note of. Its pages are never touched.
+np.empty(2**25 - 2**16, np.int8)
+
 
 def find_device(name: object) -> Device:
     if str(name) == "cpu":

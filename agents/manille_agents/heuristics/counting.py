@@ -4,7 +4,7 @@ Chances are whole thousandths, so that every device reaches the same decisions.
 """
 
 from manille_env.kernel import layout as at
-from manille_env.kernel.jit import routine
+from manille_env.kernel.jit import kernel, routine
 from manille_env.kernel.layout import Row
 from manille_env.kernel.masks import above, beaters, holds, lowest, size, suit_cards, trump_cards
 from manille_env.kernel.sight import hand_size, unseen_cards
@@ -12,7 +12,7 @@ from manille_env.kernel.sight import hand_size, unseen_cards
 SURE = 1000
 
 
-@routine
+@kernel
 def may_hold(view: Row, seat: int) -> int:
     return unseen_cards(view) & ~view[at.CANNOT_HOLD + seat]
 
@@ -28,13 +28,13 @@ def is_master(view: Row, card: int) -> bool:
     return above(view, card) & opponents_may_hold(view) == 0
 
 
-@routine
+@kernel
 def room_for(view: Row, seat: int, card: int) -> int:
     """A seat's weight as the holder of a card. Who names or joins a trump tends to hold it."""
-    if seat == view[at.SEAT] or holds(view[at.CANNOT_HOLD + seat], card):
-        return 0
-    called = holds(view[at.JOINED], seat) or (seat == view[at.DEALER] and view[at.FACE_UP] < 0)
-    return hand_size(view, seat) * (3 if called and holds(trump_cards(view), card) else 1)
+    named = (seat == view[at.DEALER]) & (view[at.FACE_UP] < 0)  # & and | make no branches
+    expected = (holds(view[at.JOINED], seat) | named) & holds(trump_cards(view), card)
+    excluded = (seat == view[at.SEAT]) | holds(view[at.CANNOT_HOLD + seat], card)
+    return hand_size(view, seat) * (0 if excluded else 3 if expected else 1)
 
 
 @routine
