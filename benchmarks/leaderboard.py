@@ -5,7 +5,7 @@ Finished work is kept in the folder, so a run that was stopped goes on where it 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -26,7 +26,6 @@ from manille_train.best_response import exploit
 PAGE = Path(__file__).parents[1] / "docs" / "leaderboard.md"
 PRESETS = ("manille", "belgian", "macau")
 FAST = ("policy-v1", "expert-v1", "basic-v1", "random-v1")
-SEARCHES = ("champion-v1@50", "pimc-v1@100", "ismcts-v1@150")
 DEALS, SHUFFLED_DEALS, DECISIONS = 10_000, 20_000, 3_000_000
 
 
@@ -35,6 +34,13 @@ class Leaderboard:
     folder: Path = Path("runs/leaderboard")
     workers: int = 1
     seed: int = 2027
+    slow: int = 90
+    """The deals that champion plays in a pairing. The other search players get a multiple."""
+
+    @property
+    def searches(self) -> tuple[str, ...]:
+        names = ("champion-v1", "pimc-v1", "ismcts-v1")
+        return tuple(f"{name}@{times * self.slow}" for times, name in enumerate(names, 1))
 
     def study(self, play, name: str, agents: tuple[str, ...], **options):
         options |= {"seed": self.seed, "workers": self.workers, "out": self.folder / name}
@@ -44,8 +50,9 @@ class Leaderboard:
     def page(self) -> Iterator[str]:
         yield f"""# Leaderboard
 
-`python benchmarks/leaderboard.py --workers 2` writes this page, in about two hours on two AMD EPYC
-cores. Its seed, {self.seed}, played no part in development. Every ± is a 95% interval, and every
+`python benchmarks/leaderboard.py --workers 2 --slow {self.slow}` writes this page, here on two AMD
+EPYC cores. With `--slow 90` it takes about two hours.
+Its seed, {self.seed}, played no part in development. Every ± is a 95% interval, and every
 figure is in points a deal unless it says otherwise. [Evaluation](evaluation.md) has the methods."""
         yield from self.ratings()
         yield from self.partners()
@@ -53,7 +60,7 @@ figure is in points a deal unless it says otherwise. [Evaluation](evaluation.md)
         yield from self.shuffles()
 
     def ratings(self) -> Iterator[str]:
-        field = (*SEARCHES, *FAST, "oracle-v1@200")
+        field = (*self.searches, *FAST, "oracle-v1@200")
         played = [
             self.study(tournament, f"tournament-{rules}", field, rules=rules, deals=DEALS)
             for rules in PRESETS
@@ -75,7 +82,7 @@ manille tournament {" ".join(field)} \\
             yield markdown_table(one._matrix())
 
     def partners(self) -> Iterator[str]:
-        agents, partners = (*SEARCHES, *FAST[:3]), FAST[:3]
+        agents, partners = (*self.searches, *FAST[:3]), FAST[:3]
         yield """## Cross-play
 
 The row's margin against two `expert-v1`, beside itself and beside the column, with as many deals as
@@ -137,7 +144,7 @@ with each `--shuffle`. No shipped agent remembers the last deal, or reads the de
         yield table(["", *PRESETS], [[name, *figures] for name, figures in changes.items()])
 
     def shuffled(self, rules: str, shuffle: str) -> Tournament:
-        other = Leaderboard(self.folder, self.workers, self.seed + 1)
+        other = replace(self, seed=self.seed + 1)
         options = {"rules": rules, "shuffle": shuffle, "deals": SHUFFLED_DEALS}
         return other.study(tournament, f"{shuffle}-{rules}", FAST[:3], **options)
 

@@ -24,6 +24,7 @@ from manille_train.folder import read_state
 from timing import print_table, short
 
 GOAL = 4.0
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 SPRINT = {  # like MaskablePPO's settings, these are for this goal and this opponent
     **{"opponents": "basic-v1", "width": 32, "blocks": 1, "critic_width": 24, "critic_blocks": 1},
     **{"steps": 18, "minibatches": 8, "entropy": 0.03, "learning_rate": 0.016},
@@ -49,8 +50,9 @@ def our_speed(trainer, seconds: float, device: str) -> tuple[float, int]:
 def rlcard_speed(seconds: float) -> tuple[float, int]:
     command = [sys.executable, Path(__file__).resolve().with_name("rlcard_dmc.py"), str(seconds)]
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+") as log:
-        streams = {"stdout": subprocess.PIPE, "stderr": log}
-        with subprocess.Popen(command, cwd=folder, start_new_session=True, **streams) as process:
+        # With torch's default threads, its five actors would starve each other.
+        options = {"stdout": subprocess.PIPE, "stderr": log, "env": os.environ | ONE_THREAD}
+        with subprocess.Popen(command, cwd=folder, start_new_session=True, **options) as process:
             try:
                 printed = process.stdout.readline().split()
             finally:
@@ -68,7 +70,9 @@ def time_to_goal(run: Callable[[float], tuple[float, Player]], budget: float) ->
     shortest, failed = math.inf, False
     while (shortest == math.inf or not failed) and 0.1 < budget < 600:
         seconds, player = run(budget)
-        if evaluate(player, "basic-v1", deals=5000, seed=2027).margin >= GOAL:
+        margin = evaluate(player, "basic-v1", deals=5000, seed=2027).margin
+        print(f"{margin:+.2f} after {seconds:.1f} s", file=sys.stderr)
+        if margin >= GOAL:
             shortest, budget = seconds, budget / 1.25
         else:
             failed, budget = True, budget * 1.25
@@ -103,7 +107,7 @@ def race(rounds: int) -> None:
     runs = {"our PPO": our_run, "MaskablePPO": their_run}
     times: dict[str, list[float]] = {name: [] for name in runs}
     for seed, name in product(range(rounds), runs):
-        guess = times[name][-1] if seed else 3 if runs[name] is our_run else 25
+        guess = times[name][-1] if seed else 3 if runs[name] is our_run else 60
         times[name].append(time_to_goal(partial(runs[name], seed), guess))
     medians = {name: statistics.median(found) for name, found in times.items()}
     rows = [
