@@ -51,7 +51,7 @@ def installed(session: nox.Session, source: str) -> None:
             session.run("pip", "wheel", "--no-deps", "--wheel-dir", folder, ".", silent=True)
             url = next(Path(folder).glob("*.whl")).as_uri()
         tests = ROOT / "tests/interop/test_installed.py"
-        install(session, f"manille-env @ {url}")
+        install(session, url)
         session.run("pytest", f"{tests}::TestWithoutExtras")
-        install(session, *pinned("torch"), f"manille-env[train,table] @ {url}")
+        install(session, *pinned("torch"), "manille-env[train,table]")  # the installed one
         session.run("pytest", f"{tests}::TestWithExtras")
