@@ -117,7 +117,7 @@ def test_the_odds_of_a_match():
 
 
 def test_the_champion_joins_by_the_score():
-    champion, policy = make_agent("champion", seed=0), make_agent("policy")
+    champion, policy = make_agent("champion:worlds=32,pool=400", seed=0), make_agent("policy")
     joins = {(0, 0): 0, (95, 60): 0, (60, 95): 0}
     for seed in range(30):
         for scores in joins:
@@ -140,7 +140,7 @@ def test_small_jobs_have_the_same_deals_whatever_the_workers():
     ("name", "words"),
     [
         ("pimc:worlds=0", "pimc-v1's worlds must be an integer from 1 .* not 0"),
-        ("ismcts:iterations=-5", "iterations must be .* not '-5'"),
+        ("ismcts:iterations=-5", "iterations must be .* not -5"),
         ("champion:wrolds=5", "did you mean 'worlds'.*worlds, pool"),
         ("pimc:100", "must look like pimc-v1:worlds=100"),
         ("expert:worlds=5", "expert-v1 does not search"),

@@ -78,7 +78,7 @@ def test_four_computers_play_on_and_show_why(visit):
     assert "cheats" in seen[3]
     table.set_up(players=dict.fromkeys(range(4), "expert"), target=40)
     table.press("Deal cards")
-    expect(table("h2.match")).to_contain_text("win the match")
+    expect(table("h2.match")).to_contain_text("win the match", timeout=COMPILING)  # many deals
     assert len(table.match.finished) > 1
 
 
