@@ -22,7 +22,10 @@ _HEADER = "manille-env"
 
 def as_path(name: PathLike) -> Path:
     """With `~` read as the home folder. Unlike `Path.expanduser`, it takes any text."""
-    return Path(os.path.expanduser(name))  # noqa: PTH111
+    try:
+        return Path(name).expanduser()
+    except (RuntimeError, ValueError):  # no such user, or no name that a user could have
+        return Path(name)
 
 
 def is_there(name: PathLike) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import safetensors
 import safetensors.numpy
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from manille_agents import agent_names, make_agent
@@ -149,6 +149,8 @@ def test_lists_of_deals(file, content):
 
 # These pieces spell no module's name: `module:Class` imports and calls whatever it is given.
 @given(made_of(*agent_names(), "pimc:worlds=", ":", "+", "@", "pool", "/", "x" * 300))
+@example("~\0")
+@example("~\ud800")
 def test_agents_names(name):
     with works_or_is_refused():
         assert team_of(split_cap(name)[0]).name
