@@ -1,6 +1,5 @@
 """One seat's episodes as a Minari data set, for offline RL and imitation."""
 
-import importlib.metadata
 import re
 import tempfile
 from collections.abc import Callable, Iterator
@@ -20,6 +19,7 @@ from manille_agents.registry import frozen_name
 from manille_env import Encoding, Rules
 from manille_env.errors import check_integer, import_extra
 from manille_env.rules_text import describe_rules
+from manille_eval.evaluation import package_version
 
 import_extra("minari", "dataset")
 import_extra("h5py", "dataset")
@@ -87,7 +87,7 @@ def _metadata(name: str, names: list[str], rules: Rules, seed: int, seen: str) -
         "manille_env": {
             "format": "dataset",
             "version": _VERSION,
-            "package": importlib.metadata.version("manille-env"),
+            "package": package_version(),
             "encoding_version": Encoding.of(seen, rules).version,
             "seed": seed,
         },

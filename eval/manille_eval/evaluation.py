@@ -149,6 +149,10 @@ class Evaluation:
         self._thinking += done.thinking
 
 
+def package_version() -> str:
+    return importlib.metadata.version("manille-env")
+
+
 def stamp(kind: str) -> dict[str, Any]:
     """What every stored result starts with."""
-    return {"format": kind, "version": 1, "package": importlib.metadata.version("manille-env")}
+    return {"format": kind, "version": 1, "package": package_version()}

@@ -8,9 +8,10 @@ from typing import Any
 from manille_agents.players import Player
 from manille_agents.registry import frozen_name, stored_policy
 from manille_env import Rules
+from manille_env.errors import check_integer
 from manille_env.rules import as_rules
 from manille_env.storage import PathLike
-from manille_eval.duplicate import Progress, play, read_count
+from manille_eval.duplicate import Progress, play
 from manille_eval.evaluation import Evaluation, stamp
 from manille_eval.pairings import Pairing
 from manille_eval.report import Figure, Report, Rows, Table
@@ -43,7 +44,7 @@ def cross_play(
     All play the same deals, so that they can be compared deal by deal. See also `tournament`.
     """
     terms = Terms(rules=as_rules(rules), seed=seed, shuffle=shuffle, shuffles=shuffles)
-    count, opponents = read_count(deals, None, deals)[1], team_of(against)
+    count, opponents = check_integer("deals", deals, 1), team_of(against)
     rows, columns = (_single_agents(players, count) for players in (agents, partners))
     most = {e.team.name: e.most for e in sorted([*rows, *columns], key=lambda e: -e.most)}
     pairings = {}

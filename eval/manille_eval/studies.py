@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from manille_agents.players import derive_seed
 from manille_env.errors import check_integer
 from manille_env.storage import PathLike, write_atomically
-from manille_eval.evaluation import Evaluation
+from manille_eval.evaluation import Evaluation, package_version
 from manille_eval.html_report import as_html
 from manille_eval.report import Report, as_csv, as_markdown
 from manille_eval.teams import Side, Team, digest, split_cap, team_of
@@ -27,11 +27,12 @@ class Study(ABC):
 
     def save(self, folder: PathLike) -> None:
         """Write results.json, results.csv, report.md and report.html."""
+        report = self._report()
         files = {
             "results.json": json.dumps(self.to_json(), indent=2, allow_nan=False),
             "results.csv": as_csv([_csv_row(result) for result in self.results]),
-            "report.md": as_markdown(self._report()),
-            "report.html": as_html(self._report()),
+            "report.md": as_markdown(report),
+            "report.html": as_html(report),
         }
         for name, text in files.items():
             write_atomically(Path(folder) / name, text.encode())
@@ -79,4 +80,4 @@ def _csv_row(result: Evaluation) -> dict[str, object]:
         names = (name, f"{name}_low", f"{name}_high")
         row |= zip(names, getattr(result, f"_{name}"), strict=True)
     versions = " ".join(version or "none" for version in result.versions.values())
-    return row | {"versions": versions, "package": result.to_json()["package"]}
+    return row | {"versions": versions, "package": package_version()}

@@ -1,9 +1,8 @@
 """Evaluations as the tables of a report."""
 
-import importlib.metadata
 from collections.abc import Sequence
 
-from manille_eval.evaluation import Evaluation
+from manille_eval.evaluation import Evaluation, package_version
 from manille_eval.report import Figure, Report, Rows, Table
 from manille_eval.style import CALLS, Habit
 
@@ -62,7 +61,7 @@ def interval_note(results: Sequence[Evaluation]) -> str:
 def sources(results: Sequence[Evaluation]) -> list[str]:
     versions = {name: version for r in results for name, version in r.versions.items()}
     return [
-        f"manille-env {importlib.metadata.version('manille-env')}",
+        f"manille-env {package_version()}",
         *(f"{name}: {v or 'no version'}" for name, v in versions.items() if v != name),
     ]
 

@@ -20,7 +20,7 @@ from manille_agents.protocols import move_of
 from manille_env import Game, Rules, View, macau_v0, manille_v0
 from manille_env.aec import AGENTS, RENDER_MODES
 from manille_env.errors import as_integer
-from manille_env.kernel import layout as at
+from manille_env.kernel.play import is_legal
 
 
 class SeatEnv(gymnasium.Env[Observation, Any]):
@@ -109,7 +109,7 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
         while not game.deal_over and (place := (game.turn - self.seat) % 4):
             action = move_of(self._computers[place], game)
             number = as_integer(action)
-            if number not in range(40) or not game._row[at.TURN_LEGAL] >> number & 1:
+            if number is None or not is_legal(game._row, number):
                 raise computers_fault(self._computers[place], game.view(), action)
             table.step(number)
             reward += table.rewards[AGENTS[self.seat]]
