@@ -113,3 +113,34 @@ def test_known_ratings_are_recovered_and_their_intervals_cover_them(monkeypatch)
             assert mean == pytest.approx(truth[name], abs=slack)
         covered = [coverage([r[name][scale] for r in found], truth[name]) for name in "bcd"]
         assert 0.92 < np.mean(covered) < 0.98
+
+
+def test_a_noisy_pairing_counts_for_little_in_a_rating():
+    steady, wild = np.tile([-1, 1], 500), np.tile([-30, 30], 500)
+    wins = np.tile([0, 1], 500)
+    margins = {("b", "a"): 5 + steady, ("c", "a"): -5 + steady, ("b", "c"): 40 + wild}
+    ratings = fit_ratings({cell: (found, wins) for cell, found in margins.items()}, "a", 0)
+    assert ratings["b"].points.mean == pytest.approx(5, abs=0.1)
+
+
+def test_a_few_pairs_that_agree_by_luck_do_not_settle_a_rating():
+    many, wins = np.tile([-8, 8], 500), np.tile([0, 1], 500)
+    cells = {("b", "a"): (5 + many, wins), ("c", "a"): (many, wins)}
+    cells["b", "c"] = np.full(3, 20), np.ones(3)
+    assert fit_ratings(cells, "a", 0)["b"].points.mean == pytest.approx(5, abs=0.1)
+    assert fit_ratings({("b", "a"): cells["b", "c"]}, "a", 0)["b"].points == (20, 20, 20)
+
+
+def test_ratings_cover_the_truth_with_real_tails_and_unequal_noise(monkeypatch):
+    monkeypatch.setattr("manille_eval.ratings._RESAMPLES", 200)
+    noise = real().pair_margins - real().margin
+    points, rng, found = {"a": 0, "b": -7, "c": 4, "d": 5}, np.random.default_rng(0), []
+    for seed in range(200):
+        cells = {}
+        for a, b in itertools.combinations(points, 2):
+            count, spread = 90 if "d" in (a, b) else 500, 3 if "b" in (a, b) else 1
+            margins = points[a] - points[b] + spread * rng.choice(noise, count)
+            cells[a, b] = margins, (margins > 0) * 1.0
+        found.append(fit_ratings(cells, "a", seed))
+    covered = [coverage([r[name].points for r in found], points[name]) for name in "bcd"]
+    assert 0.92 < np.mean(covered) < 0.98

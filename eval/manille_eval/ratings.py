@@ -8,6 +8,7 @@ import numpy as np
 from manille_eval.statistics import Estimate
 
 _RESAMPLES = 2000
+_BORROWED_PAIRS = 30
 _ELO = 400 / np.log(10)
 
 
@@ -23,7 +24,7 @@ def fit_ratings(
 ) -> dict[str, Rating]:
     """`cells[a, b]` has A's margin and its share of the wins, in each of their pairs.
 
-    Both fits are least squares, with a result weighted by its number of pairs. The intervals come
+    Both fits are least squares, with a result weighted by its precision. The intervals come
     from resampling each cell's pairs, which are independent of every other cell's.
     """
     names = list(dict.fromkeys([anchor, *(name for cell in cells for name in cell)]))
@@ -35,9 +36,16 @@ def fit_ratings(
     )
     shares = (shares * counts[:, None] + 0.25) / (counts[:, None] + 0.5)  # never quite 0 or 1
     certainty = counts * shares[:, 0] * (1 - shares[:, 0])
-    points = _fit(signs, margins, counts)
+    variances = np.array([np.var(margins, dtype=float) for margins, _ in cells.values()])
+    points = _fit(signs, margins, _precisions(variances, counts))
     elos = _fit(signs, _ELO * np.log(shares / (1 - shares)), certainty)
     return {name: Rating(*both) for name, *both in zip(names, points, elos, strict=True)}
+
+
+def _precisions(variances: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """A few pairs may agree by luck, so each variance is drawn towards the field's."""
+    usual = np.median(variances) or 1.0
+    return counts * (counts + _BORROWED_PAIRS) / (counts * variances + _BORROWED_PAIRS * usual)
 
 
 def _resampled_means(samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
