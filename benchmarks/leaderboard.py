@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
+import loky
 import numpy as np
 import tyro
 
@@ -21,7 +22,7 @@ from manille_eval.dealers import CHUNK, rounds
 from manille_eval.report import Figure, Table, markdown_table
 from manille_eval.statistics import Estimate, estimate
 from manille_eval.terms import Terms
-from manille_train.best_response import exploit
+from manille_train.best_response import Exploitation, exploit
 
 PAGE = Path(__file__).parents[1] / "docs" / "leaderboard.md"
 PRESETS = ("manille", "belgian", "macau")
@@ -110,21 +111,18 @@ other. Only `policy-v1`, and so `champion-v1`, ever trained with a partner: with
 `policy-v1` on against the agent. Each cell is the response's margin on 10,000 fresh deals: a
 **lower bound**, for this budget. One near 0 means that nothing was found, and not that nothing is
 there. The search players are too slow to train against."""
-        found = {
-            (agent, rules): exploit(
-                agent,
-                decisions=DECISIONS,
-                rules=rules,
-                seed=self.seed,
-                out=self.folder / f"exploit-{agent}-{rules}",
-                threads=1,
-            )
-            for agent, rules in product(FAST[:3], PRESETS)
-        }
+        targets = list(product(FAST[:3], PRESETS))
+        with loky.ProcessPoolExecutor(self.workers) as pool:
+            found = dict(zip(targets, pool.map(self.response, targets), strict=True))
         rows = [[a, *(Figure(found[a, r].result._margin) for r in PRESETS)] for a in FAST[:3]]
         yield table(["Agent", *PRESETS], rows)
         draw_curves(found, PAGE.with_name("exploitability.png"))
         yield "![Each response's margin as it trains](exploitability.png)"
+
+    def response(self, target: tuple[str, str]) -> Exploitation:
+        agent, rules = target
+        options = {"out": self.folder / f"exploit-{agent}-{rules}", "threads": 1, "quiet": True}
+        return exploit(agent, decisions=DECISIONS, rules=rules, seed=self.seed, **options)
 
     def shuffles(self) -> Iterator[str]:
         yield f"""## Three Hindu shuffles, or a uniform one
