@@ -127,8 +127,9 @@ there. The search players are too slow to train against."""
     def shuffles(self) -> Iterator[str]:
         yield f"""## Three Hindu shuffles, or a uniform one
 
-A gathered deck lies in tricks, and a few Hindu shuffles leave many cards of a suit together. Over
-{SHUFFLED_DEALS:,} deals of each kind:"""
+A gathered deck lies in tricks, and a few Hindu shuffles leave many cards of a suit together.
+Manille's packets can carry such a run into one hand; Macau, dealt card by card, spreads it round
+the table. Over {SHUFFLED_DEALS:,} deals of each kind:"""
         yield table(["", "uniform", "Hindu", "change"], list(self.hands()))
         yield f"""The next table has each margin with Hindu shuffles less the same with uniform
 ones, from `manille tournament {" ".join(FAST[:3])} --deals {SHUFFLED_DEALS} --seed {self.seed + 1}`
@@ -148,23 +149,26 @@ with each `--shuffle`. No shipped agent remembers the last deal, or reads the de
 
     def hands(self) -> Iterator[list[str | Figure]]:
         for preset in ("manille", "macau"):
-            both = [suit_lengths(preset, how, self.seed) for how in ("uniform", "hindu")]
-            for label, measure in (
-                ("cards in a hand's longest suit", lambda lengths: lengths.max(2)),
-                ("% of hands that lack a suit", lambda lengths: 100 * (lengths.min(2) == 0)),
-            ):
-                before, after = (estimate(measure(lengths).mean(1)) for lengths in both)
+            both = [shapes(preset, how, self.seed) for how in ("uniform", "hindu")]
+            for label in both[0]:
+                before, after = (estimate(one[label].mean(1)) for one in both)
                 means = (f"{one.mean:.2f}" for one in (before, after))
                 yield [f"{preset}: {label}", *means, Figure(change(before, after))]
 
 
-def suit_lengths(preset: str, shuffle: str, seed: int) -> np.ndarray:
-    """[deal, seat, suit]."""
+def shapes(preset: str, shuffle: str, seed: int) -> dict[str, np.ndarray]:
+    """Measures of how the suits lie, each with a row for every deal."""
     terms = Terms(rules=Rules.preset(preset), seed=seed, shuffle=shuffle)
     starts, ranks = range(0, SHUFFLED_DEALS, CHUNK), terms.rules.num_cards // 4
     games = np.vstack([next(rounds(terms, range(start, start + CHUNK))) for start in starts])
     suits = games[:, at.HANDS : at.HANDS + 4, None] >> ranks * np.arange(4)
-    return np.bitwise_count(suits & (1 << ranks) - 1)
+    lengths = np.bitwise_count(suits & (1 << ranks) - 1)
+    decks = games[:, at.DECK :].view(np.uint8)[:, : 4 * ranks]
+    return {
+        "% of neighbours in the deck that share a suit": 100 * (np.diff(decks // ranks) == 0),
+        "cards in a hand's longest suit": lengths.max(2),
+        "% of hands that lack a suit": 100 * (lengths.min(2) == 0),
+    }
 
 
 def change(before: Estimate, after: Estimate) -> Estimate:

@@ -1,11 +1,11 @@
 """Work that is too slow for the event loop, done in threads."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import anyio
+import loky
 
 from manille_app.table.tables import MAX_TABLES
 
@@ -17,7 +17,7 @@ TURN_SECONDS = 1.0
 class Thinking:
     def __init__(self) -> None:
         self._threads = anyio.CapacityLimiter(2 * MAX_TABLES)  # a computer and a hint at each
-        self._cores = asyncio.Semaphore(_count_cores())
+        self._cores = asyncio.Semaphore(loky.cpu_count())
 
     async def at_once(self, work: Callable[..., T], *arguments: Any) -> T:
         return await anyio.to_thread.run_sync(
@@ -33,7 +33,3 @@ class Thinking:
             task = asyncio.ensure_future(self.at_once(search, *arguments))
             await asyncio.wait([task], timeout=TURN_SECONDS)
         return await task
-
-
-def _count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
