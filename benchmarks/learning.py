@@ -107,7 +107,7 @@ def race(rounds: int) -> None:
     runs = {"our PPO": our_run, "MaskablePPO": their_run}
     times: dict[str, list[float]] = {name: [] for name in runs}
     for seed, name in product(range(rounds), runs):
-        guess = times[name][-1] if seed else 3 if runs[name] is our_run else 60
+        guess = times[name][-1] if seed else 3 if runs[name] is our_run else 20
         times[name].append(time_to_goal(partial(runs[name], seed), guess))
     medians = {name: statistics.median(found) for name, found in times.items()}
     rows = [
