@@ -139,3 +139,19 @@ def test_any_function_becomes_an_agent():
         PolicyAgent(lambda observations, _: observations).act(view)
     with pytest.raises(ValueError, match="NaN"):
         PolicyAgent(lambda _, masks: np.full(masks.shape, np.nan)).act(view)
+
+
+def test_rounding_does_not_choose_between_suits_that_lie_alike():
+    network, rng = (
+        shipped_checkpoint("policy-v1", "manille").network("it"),
+        np.random.default_rng(0),
+    )
+    jittery = PolicyAgent(lambda *seen: network(*seen) + rng.uniform(-5e-6, 5e-6, seen[1].shape))
+    batch, policy, ties = BatchEnv(500), make_agent("policy-v1"), 0
+    batch.reset(seed=0)
+    for _ in range(33):
+        views = batch.views()
+        ties += (np.diff(np.sort(policy.logits(views))[:, -2:]) < 5e-6).sum()
+        assert np.array_equal(jittery.act_batch(views), policy.act_batch(views))
+        batch.step(batch.random_actions())
+    assert ties > 5

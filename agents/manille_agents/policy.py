@@ -10,6 +10,10 @@ from manille_env import Rules, View, Views
 from manille_env.devices import Array
 from manille_env.errors import check_choice
 
+# Two suits that lie alike get equal logits but for rounding, which depends on the CPU and on the
+# row's place in a batch. So logits this close are a tie, and the lowest action takes it.
+_TIE = 3e-5
+
 
 class PolicyAgent:
     """Plays the legal action with the highest logit or, above `temperature` 0, samples one.
@@ -73,4 +77,4 @@ class PolicyAgent:
     def _choose(self, logits: np.ndarray) -> np.ndarray:
         if self._temperature:
             logits = logits / self._temperature + self._rng.gumbel(size=logits.shape)
-        return logits.argmax(-1)
+        return (logits >= logits.max(-1, keepdims=True) - _TIE).argmax(-1)
