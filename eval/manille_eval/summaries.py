@@ -60,9 +60,10 @@ def interval_note(results: Sequence[Evaluation]) -> str:
 
 def sources(results: Sequence[Evaluation]) -> list[str]:
     versions = {name: version for r in results for name, version in r.versions.items()}
+    unfrozen = {name: v for name, v in versions.items() if v != name.removesuffix(" (cheats)")}
     return [
         f"manille-env {package_version()}",
-        *(f"{name}: {v or 'no version'}" for name, v in versions.items() if v != name),
+        *(f"{name}: {version or 'no version'}" for name, version in unfrozen.items()),
     ]
 
 
