@@ -51,8 +51,8 @@ class Leaderboard:
     def page(self) -> Iterator[str]:
         yield f"""# Leaderboard
 
-`python benchmarks/leaderboard.py --workers 2 --slow {self.slow}` writes this page, here on two AMD
-EPYC cores. With `--slow 90` it takes about two hours.
+`python benchmarks/leaderboard.py --workers 2 --slow {self.slow}` writes this page. With `--slow 90`
+that takes about two hours on two AMD EPYC cores, and a run that was stopped goes on where it was.
 Its seed, {self.seed}, played no part in development. Every ± is a 95% interval, and every
 figure is in points a deal unless it says otherwise. [Evaluation](evaluation.md) has the methods."""
         yield from self.ratings()
@@ -69,7 +69,7 @@ figure is in points a deal unless it says otherwise. [Evaluation](evaluation.md)
         yield f"""## Ratings
 
 A rating is the margin over `basic-v1` that fits all of an agent's results best. `oracle-v1` cheats,
-so it has none. A pairing plays {DEALS:,} duplicate deals, or fewer with a slow agent:
+so it has none. A pairing plays {DEALS:,} duplicate deals, or as few as follow a slow agent's `@`:
 
 ```sh
 manille tournament {" ".join(field)} \\
