@@ -110,7 +110,8 @@ other. Only `policy-v1`, and so `champion-v1`, ever trained with a partner: with
 `manille exploit AGENT --decisions {DECISIONS} --seed {self.seed} --rules PRESET --threads 1` trains
 `policy-v1` on against the agent. Each cell is the response's margin on 10,000 fresh deals: a
 **lower bound**, for this budget. One near 0 means that nothing was found, and not that nothing is
-there. The search players are too slow to train against."""
+there. The response starts with `policy-v1`'s margin in the tables above, and only the rest was
+learnt here. The search players are too slow to train against."""
         targets = list(product(FAST[:3], PRESETS))
         with loky.ProcessPoolExecutor(self.workers) as pool:
             found = dict(zip(targets, pool.map(self.response, targets), strict=True))
