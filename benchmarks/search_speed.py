@@ -12,9 +12,11 @@ from manille_agents import make_agent, sample_worlds, solve
 from manille_agents.protocols import move_of
 from manille_agents.solver.memory import MEMORY
 from manille_env import Game
+from timing import short
 
 PRESETS = ("manille", "belgian", "macau")
 PLAYERS = ("policy", "ismcts", "pimc", "champion", "oracle")
+WARM_UP = 3  # deals, since a Null has no joins, and so leaves some code uncompiled
 
 
 def timed(work: Callable[[], object], seconds: list[float]) -> object:
@@ -40,16 +42,16 @@ def leads(work: Callable[[Game], object], preset: str, deals: int) -> list[float
 
 def moves(name: str, preset: str, deals: int) -> list[float]:
     """Every move of the agent in all four seats, forced ones included."""
-    agent, seconds = make_agent(name, 0), [[] for _ in range(deals + 1)]
-    for seed in range(deals + 1):
+    agent, seconds = make_agent(name, 0), [[] for _ in range(WARM_UP + deals)]
+    for seed in range(WARM_UP + deals):
         game = Game(preset, seed=seed)
         while not game.deal_over:
             game.step(timed(partial(move_of, agent, game), seconds[seed]))
-    return [move for deal in seconds[1:] for move in deal]
+    return [move for deal in seconds[WARM_UP:] for move in deal]
 
 
 def show(what: str, measure: Callable[[str], list[float]]) -> None:
-    cells = [f"{np.mean(s) * 1e3:.3g} ({max(s) * 1e3:,.0f})" for s in map(measure, PRESETS)]
+    cells = [f"{short(np.mean(s) * 1e3)} ({short(max(s) * 1e3)})" for s in map(measure, PRESETS)]
     print(f"| {what} |", " | ".join(cells), "|", flush=True)
 
 
