@@ -15,6 +15,7 @@ import tyro
 
 from manille_app.progress import progress_bar
 from manille_env import Rules
+from manille_env.game import _deck_of
 from manille_env.kernel import layout as at
 from manille_env.storage import write_atomically
 from manille_eval import Tournament, cross_play, tournament
@@ -164,7 +165,7 @@ def shapes(preset: str, shuffle: str, seed: int) -> dict[str, np.ndarray]:
     games = np.vstack([next(rounds(terms, range(start, start + CHUNK))) for start in starts])
     suits = games[:, at.HANDS : at.HANDS + 4, None] >> ranks * np.arange(4)
     lengths = np.bitwise_count(suits & (1 << ranks) - 1)
-    decks = games[:, at.DECK :].view(np.uint8)[:, : 4 * ranks]
+    decks = np.array([_deck_of(game, terms.rules) for game in games])
     return {
         "% of neighbours in the deck that share a suit": 100 * (np.diff(decks // ranks) == 0),
         "cards in a hand's longest suit": lengths.max(2),

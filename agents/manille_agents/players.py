@@ -14,6 +14,8 @@ from manille_env.storage import PathLike
 Player: TypeAlias = PathLike | Callable[[], Agent] | Agent
 """Anything that `make_agent` takes, a function that returns an agent, or an agent to copy."""
 
+CHEAT_MARK = " (cheats)"
+
 
 def agent_of(player: Player, seed: int | None) -> Agent:
     if isinstance(player, str | os.PathLike):
@@ -24,7 +26,7 @@ def agent_of(player: Player, seed: int | None) -> Agent:
 
 def label(player: Player, agent: Agent) -> str:
     """How a player appears in results. `agent` is one that was made from it."""
-    return _name(player) + " (cheats)" * isinstance(agent, CheatingAgent)
+    return _name(player) + CHEAT_MARK * isinstance(agent, CheatingAgent)
 
 
 def derive_seed(seed: int, *path: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from manille_agents.players import CHEAT_MARK
 from manille_eval.evaluation import Evaluation, package_version
 from manille_eval.report import Figure, Report, Rows, Table
 from manille_eval.style import CALLS, Habit
@@ -60,7 +61,7 @@ def interval_note(results: Sequence[Evaluation]) -> str:
 
 def sources(results: Sequence[Evaluation]) -> list[str]:
     versions = {name: version for r in results for name, version in r.versions.items()}
-    unfrozen = {name: v for name, v in versions.items() if v != name.removesuffix(" (cheats)")}
+    unfrozen = {name: v for name, v in versions.items() if v != name.removesuffix(CHEAT_MARK)}
     return [
         f"manille-env {package_version()}",
         *(f"{name}: {version or 'no version'}" for name, version in unfrozen.items()),
