@@ -9,8 +9,8 @@ from torch import nn
 
 from manille_agents import make_agent
 from manille_agents.search.match_equity import equity_table
-from manille_env import Encoding, Game, Rules
-from manille_train import SuitNetwork, ppo, torch_agent
+from manille_env import Encoding, Game, Rules, Views
+from manille_train import SuitNetwork, dmc, ppo, torch_agent
 from manille_train.runtime.run import open_run
 from small_runs import small
 
@@ -22,7 +22,8 @@ def roll_out(tmp_path, **settings):
         for _ in range(90):
             games.append([env.game(index) for index in range(len(env))])
             with torch.no_grad():
-                records.append(run.games.play(lambda *seen: ppo.sample(run.network, *seen)))
+                rollout = run.games.play(lambda *seen: ppo.sample(run.network, *seen))
+            records.append(dmc.in_equity(run.games.match, *rollout) if run.games.match else rollout)
     for (positions, moves), before in zip(records, games, strict=True):
         for index, game in enumerate(before):
             parts = positions._asdict() | moves._asdict()
@@ -110,7 +111,12 @@ def test_the_same_holds_for_a_users_own_network(episode, ways, tmp_path):
 
 @pytest.mark.parametrize("reads", [None, ("derived",)])
 def test_hiding_the_score_changes_nothing_at_love_all(reads, tmp_path):
-    network, view, seen = SuitNetwork(Encoding.of("full"), 24, 1, reads), Game(seed=0).view(), []
+    network, game, seen = SuitNetwork(Encoding.of("full"), 24, 1, reads), Game(seed=0), []
+    views = [game.view()]
+    for action in ("hearts", "pass", "pass"):
+        game.step(action)
+        views.append(game.view())
+    view = Views.of(views)
     nn.init.normal_(network.suit_out.weight)
 
     def note(_):

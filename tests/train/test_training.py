@@ -13,9 +13,8 @@ from manille_eval import evaluate
 from manille_train import SuitNetwork, dmc, ppo, torch_agent
 from manille_train.networks import SuitCritic
 from manille_train.opponent_pool import LEARNER
-from manille_train.rollout import Move, Position
 from manille_train.runtime.run import open_run
-from small_runs import small, weights
+from small_runs import one_lane, small, weights
 
 trainers = pytest.mark.parametrize("trainer", [ppo, dmc], ids=["ppo", "dmc"])
 
@@ -64,12 +63,10 @@ def test_ppo_scores_its_own_moves_alike_and_skips_forced_ones(tmp_path):
     with open_run(settings, None, resume=False) as run, torch.no_grad():
         nn.init.normal_(run.network.suit_out.weight)
         positions, moves = run.games.play(lambda *seen: ppo.sample(run.network, *seen))
-        advantages = moves.reward[moves.chosen]
-        choices = ppo.choices_of(settings, run.network, None, positions, moves, advantages)
+        choices = ppo.choices_of(settings, None, positions, moves, moves.scores[moves.chosen])
         again = ppo.log_policy(run.network, choices.observation, choices.mask)
-        ratio = (again.gather(1, choices.action[:, None])[:, 0] - choices.log_prob).exp()
-        assert torch.allclose(ratio, torch.ones(()), atol=1e-5)
-        assert len(ratio) == (positions.mask.sum(2) > 1).sum() < moves.action.numel()
+        torch.testing.assert_close(again, choices.log_probs)
+        assert len(again) == (positions.mask.sum(2) > 1).sum() < moves.action.numel()
 
 
 def test_no_nan_with_one_legal_action_or_none(tmp_path):
@@ -78,7 +75,7 @@ def test_no_nan_with_one_legal_action_or_none(tmp_path):
     with open_run(settings, None, resume=False) as run:
         seen = torch.zeros(2, 512, dtype=torch.int8), masks
         actions, before = ppo.sample(run.network, *seen)
-        choices = ppo.Choices(*seen, actions, before.detach(), *torch.ones(3, 2))
+        choices = ppo.Choices(*seen, actions, before.detach(), masks.float(), *torch.ones(2, 2))
         ppo.actor_loss(run, choices, ppo.Schedule(0.1, 0.1, 0)).backward()
     assert actions[0] == 5
     assert all(weight.grad.isfinite().all() for weight in run.network.parameters())
@@ -96,30 +93,6 @@ def test_the_fused_kernels_give_the_outputs_and_gradients_of_plain_torch(kind, c
         output = network(seen, None) if kind is SuitNetwork else network(seen)
         found.append([output, *torch.autograd.grad(output.sin().sum(), [*network.parameters()])])
     torch.testing.assert_close(*found, atol=1e-3, rtol=1e-3)
-
-
-def one_lane(**columns):
-    """A rollout of one game, from a list of values for each field."""
-    steps = len(columns["side"])
-    given = {name: torch.tensor(values)[:, None] for name, values in columns.items()}
-    rest = {name: torch.zeros(steps, 1, 1) for name in ("observation", "mask", "state")}
-    rest |= {name: torch.zeros(steps, 1) for name in ("banked", "action", "log_prob")}
-    fields = rest | {"unit": torch.ones(steps, 1)} | given
-    return tuple(kind(*(fields[name] for name in kind._fields)) for kind in (Position, Move))
-
-
-def test_ppos_returns_flip_by_team_pass_over_forced_moves_and_stop_at_a_deals_end(tmp_path):
-    positions, moves = one_lane(
-        side=[1.0, -1.0, -1.0, 1.0],
-        state=[[2.0], [50.0], [-4.0], [0.0]],  # this critic predicts its input
-        chosen=[True, False, True, True],
-        reward=[0.0, 0.0, 10.0, 0.0],
-        last=[False, False, True, False],
-    )
-    final = Position(*(part[0] for part in positions))
-    settings = small(ppo, tmp_path, gae_lambda=0.5)
-    _, targets = ppo.compute_gae(settings, nn.Identity(), positions, moves, final)
-    assert targets.value.tolist() == [(4 + 10) / 2, -10, 2]
 
 
 def test_dmc_holds_a_decision_until_its_deal_ends():
@@ -140,7 +113,7 @@ def test_the_mix_seats_who_it_says(tmp_path):
         assert 0.72 < (seated == expert).any(1).float().mean() < 0.78
 
         before = run.games.env.views()
-        _, moves = run.games.play(lambda _, masks: (masks.byte().argmax(1), torch.tensor(0.0)))
+        _, moves = run.games.play(lambda _, masks: (masks.byte().argmax(1), masks.float()))
     movers = seated.gather(1, torch.tensor([[view.seat] for view in before]))[:, 0]
     assert torch.equal(moves.chosen[0], movers == LEARNER)
     for number, name in ((basic, "basic"), (expert, "expert")):

@@ -16,7 +16,8 @@ import torch
 from torch import Tensor, nn
 
 from manille_train.agent import inference, masked_argmax, scores
-from manille_train.rollout import Move, Position, mean, rows
+from manille_train.match_reward import MatchReward
+from manille_train.rollout import Move, Position, mean, rows, select
 from manille_train.runtime.run import Callback, Run, open_run
 from manille_train.settings.command_line import run_script
 from manille_train.settings.common import CommonSettings
@@ -48,8 +49,7 @@ class Decisions(NamedTuple):
     """What one more point of team 0's reward adds to `value`."""
 
     def where(self, wanted: Tensor) -> "Decisions":
-        indices = wanted.nonzero()[:, 0]
-        return Decisions(*(part.index_select(0, indices) for part in self))
+        return select(self, wanted.nonzero()[:, 0])
 
 
 class PendingDecisions:
@@ -109,7 +109,10 @@ def train(
         for progress in run.updates():
             epsilon = progress.between(settings.epsilon, settings.final_epsilon)
             with inference(run.network), run.autocast():
-                decisions = pending.settle(*run.games.play(partial(explore, run.network, epsilon)))
+                rollout = run.games.play(partial(explore, run.network, epsilon))
+            if run.games.match is not None:
+                rollout = in_equity(run.games.match, *rollout)
+            decisions = pending.settle(*rollout)
 
             rate = progress.between(settings.learning_rate, settings.final_learning_rate)
             for some in run.minibatches(decisions):
@@ -124,7 +127,14 @@ def explore(
     values = scores(network, observations, masks)
     at_random = torch.rand_like(values[:, :1]) < epsilon
     actions = masked_argmax(torch.where(at_random, torch.rand_like(values), values), masks)
-    return actions, values.gather(1, actions[:, None])[:, 0]
+    return actions, values
+
+
+def in_equity(match: MatchReward, positions: Position, moves: Move) -> tuple[Position, Move]:
+    """A rollout with its points turned into changes of match equity."""
+    banked = positions.side * match.value(positions.game, positions.side * positions.banked)
+    rewards = match.value(positions.game, moves.reward)
+    return positions._replace(banked=banked), moves._replace(reward=rewards)
 
 
 def value_loss(run: Run[Settings], decisions: Decisions) -> Tensor:

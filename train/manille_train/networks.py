@@ -70,7 +70,7 @@ class _Trunk(nn.Module):
         """
         return self._hidden(observations).normal
 
-    def _hidden(self, observations: Tensor) -> Hidden:
+    def _hidden(self, observations: Tensor, context: Tensor | None = None) -> Hidden:
         if self.architecture.reads == DERIVED:
             by_suit, shared = self._derived_entries(observations)
         else:
@@ -79,7 +79,9 @@ class _Trunk(nn.Module):
         own = own.view(4, len(observations), self.architecture.width)
         bias = self.shared_in.bias + self.suit_in.bias
         shared = functional.linear(shared, self.shared_in.weight * self.shared_scale, bias)
-        hidden = residual_step(None, own, shared, self.fused)
+        hidden = residual_step(
+            None, own, shared if context is None else shared + context, self.fused
+        )
         for block in self.blocks:
             hidden = block(hidden, self.fused)
         return hidden
@@ -156,17 +158,30 @@ class SuitNetwork(_Trunk):
 
 
 class SuitCritic(_Trunk):
-    """From states, or observations, to one value each."""
+    """From states, or observations, to one value each.
+
+    With more than one kind of `players`, it is also told which of them sits in each seat.
+    """
 
     def __init__(
-        self, encoding: Encoding, width: int, blocks: int, reads: tuple[str, ...] | None = None
+        self,
+        encoding: Encoding,
+        width: int,
+        blocks: int,
+        reads: tuple[str, ...] | None = None,
+        players: int = 1,
     ) -> None:
         super().__init__(encoding, width, blocks, reads)
         self.pool = nn.Linear(width, 2 * width)
         self.value_out = _output_layer(2 * width, 1)
+        self.seating = nn.Parameter(torch.zeros(4, players, width)) if players > 1 else None
 
-    def forward(self, states: Tensor) -> Tensor:
-        return self.value_out(self.pool(self._hidden(states).mean).relu_())
+    def forward(self, states: Tensor, players: Tensor | None = None) -> Tensor:
+        context = None
+        if self.seating is not None and players is not None:
+            seated = functional.one_hot(players, self.seating.shape[1]).flatten(1)
+            context = seated.float() @ self.seating.flatten(0, 1)
+        return self.value_out(self.pool(self._hidden(states, context).mean).relu_())
 
 
 def load_weights(network: nn.Module, checkpoint: Checkpoint) -> None:

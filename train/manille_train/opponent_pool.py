@@ -34,6 +34,8 @@ class OpponentPool:
         self._settings, self._env, self._network, self._place = settings, env, network, place
         mixes = parse_mix("partners", settings.partners), parse_mix("opponents", settings.opponents)
         players = list(dict.fromkeys(["self", *mixes[0], *mixes[1]]))
+        self.size = len(players)
+        """The number of distinct players, the learner included."""
         self._shares = torch.tensor([[mix.get(p, 0.0) for p in players] for mix in mixes]).to(place)
         self._past: nn.Module | None = None
         self._snapshots: list[dict[str, Tensor]] = []
@@ -49,10 +51,6 @@ class OpponentPool:
         """The player that is thinking at this moment, if any is."""
         return self._driver.moving
 
-    def to_move(self, seats: Tensor) -> Tensor:
-        """For each game, the number of the player in the seat to move."""
-        return self._seated.gather(1, seats[:, None])[:, 0]
-
     def step(self, actions: Tensor, players: Tensor, has_choice: Tensor) -> Step:
         """Fill in the other players' actions, step the games, and seat the new episodes."""
         if not self._participants:
@@ -61,7 +59,7 @@ class OpponentPool:
         actions[games] = torch.from_numpy(self._driver.choose(games.cpu().numpy())).to(actions)
         step = self._driver.step(actions)
         done = torch.as_tensor(step.done)[:, None]
-        self._seat(torch.where(done, self._draw_seats(), self._seated))
+        self._seat(torch.where(done, self._draw_seats(), self.seated))
         return step
 
     def before_update(self, update: int) -> None:
@@ -79,7 +77,7 @@ class OpponentPool:
         self._past.load_state_dict(self._snapshots[int(torch.randint(len(self._snapshots), ()))])
 
     def state_dict(self) -> dict[str, Tensor]:
-        state = {"seated": self._seated}
+        state = {"seated": self.seated}
         for name in self._snapshots[0] if self._snapshots else ():
             state[f"past.{name}"] = torch.stack([weights[name] for weights in self._snapshots])
         return state
@@ -91,7 +89,8 @@ class OpponentPool:
         self._snapshots = [dict(zip(keys, weights, strict=True)) for weights in stacks]
 
     def _seat(self, seated: Tensor) -> None:
-        self._seated = seated
+        self.seated = seated
+        """For each game and seat, the number of the player who sits there."""
         self._driver.seating[:] = self._numbers[seated.cpu().numpy(), np.arange(4)]
 
     def _draw_seats(self) -> Tensor:

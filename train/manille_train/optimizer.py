@@ -18,8 +18,10 @@ class Optimizer:
     in bfloat16, which most CPUs emulate very slowly, and one matrix at a time.
     """
 
-    def __init__(self, network: nn.Module, kind: str, group: ProcessGroup) -> None:
-        self._group = group
+    def __init__(
+        self, network: nn.Module, kind: str, weight_decay: float, group: ProcessGroup
+    ) -> None:
+        self._group, self._weight_decay = group, weight_decay
         self._weights: list[Tensor] = [
             weight for weight in network.parameters() if weight.requires_grad
         ]
@@ -45,6 +47,9 @@ class Optimizer:
         self._adam.param_groups[0]["lr"] = learning_rate
         self._adam.step()
         with torch.no_grad():
+            for weight in self._weights:
+                if self._weight_decay and weight.dim() > 1:
+                    weight *= 1 - learning_rate * self._weight_decay
             for shape, same in self._matrices.items():
                 gradient = torch.stack([weight.grad for weight in same])  # type: ignore[misc]
                 momentum = self._momenta[shape].lerp_(gradient, 1 - _MOMENTUM)

@@ -5,13 +5,14 @@ estimation. Its two optional KL terms make it the magnetic mirror descent of Sok
 Unified Approach to Reinforcement Learning, Quantal Response Equilibria, and Two-Player Zero-Sum
 Games" (2023).
 
-All four seats of a game share one trajectory. Values are kept from team 0's side, and the sign is
-flipped for the other team. The critic may see all four hands; the actor never does.
+An update plays a rollout, estimates its advantages (in `advantages`), draws the decisions that have
+most to teach, and trains both networks. The critic may see all four hands; the actor never does.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, ClassVar, NamedTuple
 
@@ -20,9 +21,11 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from manille_env import Encoding
+from manille_train.advantages import Estimates, Estimator, Targets
 from manille_train.agent import inference, masked_argmax, scores
 from manille_train.networks import SuitCritic, SuitNetwork, rebuild
-from manille_train.rollout import Move, Position, mean, rows
+from manille_train.optimizer import Optimizer
+from manille_train.rollout import Move, Position, mean, rows, select, stack
 from manille_train.runtime.policy import stored_network
 from manille_train.runtime.run import Callback, Progress, Run, open_run
 from manille_train.settings.command_line import run_script
@@ -39,6 +42,8 @@ from manille_train.settings.fields import (
 
 __all__ = ["Settings", "train"]
 
+_LEAST_GRADIENT = 0.02  # as a share of the mean, so that every decision can be drawn
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(CommonSettings):
@@ -48,6 +53,12 @@ class Settings(CommonSettings):
     """The clipping range of the ratio between an action's new and old probability."""
     gae_lambda: Fraction = 0.7
     """The lambda of GAE, per decision: 0 trusts only the critic, and 1 only the final result."""
+    afterstates: bool = True
+    """Value each likely action by where it leads. It needs the built-in critic, seeing all."""
+    return_weight: Fraction = 0.3
+    """With afterstates, how much the return of the action taken corrects the critic's value."""
+    actor_share: Annotated[Positive, Field(le=1)] = 0.25
+    """The share of the decisions that the actor trains on, drawn by the size of their gradient."""
     epochs: Annotated[Count, Field(le=10_000)] = 1
     """The number of passes over each rollout."""
     entropy: Coefficient = Default(0.08)
@@ -94,21 +105,14 @@ class Choices(NamedTuple):
     observation: Tensor
     mask: Tensor
     action: Tensor
-    log_prob: Tensor
-    advantage: Tensor
-    last_policy: Tensor
-    """The log probabilities of all actions, if a KL term needs them."""
+    log_probs: Tensor
+    """The log probabilities of all actions, under the policy that played."""
+    advantages: Tensor
+    """Each action's advantage, times its probability."""
     reference: Tensor
-    """The same under the reference."""
-
-
-class Targets(NamedTuple):
-    """What the critic learns from one rollout."""
-
-    seen: Tensor
-    value: Tensor
-    prediction: Tensor
-    """What it predicted before this update."""
+    """The log probabilities under the reference, if a KL term needs them."""
+    weight: Tensor
+    """The importance weight, which makes up for the decisions that were not drawn."""
 
 
 class Schedule(NamedTuple):
@@ -151,25 +155,38 @@ def train(
 
 def learn(run: Run[Settings], critic: nn.Module | None = None) -> Path:
     settings, actor = run.settings, run.network
-    critic, reference = _critic(settings, critic), _reference(settings, run.place)
-    actor_optimizer, critic_optimizer = run.optimize("actor", actor), run.optimize("critic", critic)
+    estimator, reference = _estimator(run, critic), _reference(settings, run.place)
+    actor_optimizer = run.optimize("actor", actor)
+    critic_optimizer = run.optimize("critic", estimator.critic)
 
     for progress in run.updates():
-        with inference(actor), inference(critic), run.autocast():
-            positions, moves = run.games.play(partial(sample, actor))
-            errors, targets = compute_gae(settings, critic, positions, moves, run.games.position())
-            choices = choices_of(settings, actor, reference, positions, moves, errors)
-
         schedule = Schedule.at(progress, settings)
+        with inference(actor), inference(estimator.critic), run.autocast():
+            positions, moves, estimates = roll_out(run, estimator)
+            choices = choices_of(settings, reference, positions, moves, estimates.advantages)
+
+        batches = [run.minibatches(estimates.targets) for _ in range(settings.epochs)]
+        rate = schedule.learning_rate * settings.critic_pace
+        critic_loss = run.aside(fit_critic, run, estimator, critic_optimizer, batches, rate)
+        choices = draw_by_gradient(run, choices, schedule)
         for _ in range(settings.epochs):
             for some in run.minibatches(choices):
                 actor_optimizer.step(actor_loss(run, some, schedule), schedule.learning_rate)
-            for some_targets in run.minibatches(targets):
-                loss = critic_loss(run, critic, some_targets)
-                critic_optimizer.step(loss, schedule.learning_rate * settings.critic_pace)
+
+        run.record(critic_loss=critic_loss(), explained_variance=estimates.explained_variance)
         run.record(learning_rate=schedule.learning_rate, entropy_bonus=schedule.entropy_bonus)
-        run.record(explained_variance=explained_variance(targets))
     return run.folder
+
+
+def roll_out(run: Run[Settings], estimator: Estimator) -> tuple[Position, Move, Estimates]:
+    """The critic values each step while the actor plays the next."""
+    played, valued = [], []
+    for step in run.games.steps(partial(sample, run.network)):
+        played.append(step)
+        valued.append(run.aside(estimator.value_step, *step))
+    positions, moves = map(stack, zip(*played, strict=True))
+    values, final = stack(wait() for wait in valued), run.games.position()
+    return positions, moves, estimator.estimate(positions, moves, values, final)
 
 
 def log_policy(actor: nn.Module, observations: Tensor, masks: Tensor) -> Tensor:
@@ -179,105 +196,92 @@ def log_policy(actor: nn.Module, observations: Tensor, masks: Tensor) -> Tensor:
 def sample(actor: nn.Module, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
     log_probs = log_policy(actor, observations, masks)
     gumbel = -(-torch.rand_like(log_probs).log()).log()
-    actions = masked_argmax(log_probs + gumbel, masks)
-    return actions, log_probs.gather(1, actions[:, None])[:, 0]
-
-
-def predict(critic: nn.Module, seen: Tensor) -> Tensor:
-    return critic(seen if isinstance(critic, SuitCritic) else seen.float()).float().flatten()
-
-
-def compute_gae(
-    settings: Settings, critic: nn.Module, positions: Position, moves: Move, final: Position
-) -> tuple[Tensor, Targets]:
-    """The advantage of each of the learner's decisions, and the critic's targets.
-
-    A step of GAE goes from one such decision to the next, and passes over all other moves.
-    """
-
-    def seen_in(position: Position) -> Tensor:
-        return position.state if settings.critic_sees_all else position.observation
-
-    # The critic must also judge whatever position a rollout ends in, forced or not. Each rollout
-    # starts where the last one ended, so its first row teaches that.
-    valued = moves.chosen.clone()
-    valued[0] = True
-    seen = rows(seen_in(positions), valued)
-    predictions = torch.zeros_like(positions.side)
-    chunks = seen.tensor_split(settings.minibatches)
-    predictions[valued] = torch.cat([predict(critic, chunk) for chunk in chunks if len(chunk)])
-    values = positions.side * (positions.banked + positions.unit * predictions)
-
-    returns = torch.zeros_like(values)
-    ahead = final.side * (final.banked + final.unit * predict(critic, seen_in(final)))
-    for step in reversed(range(len(values))):
-        returns[step] = moves.reward[step] + ahead * ~moves.last[step]
-        blended = values[step].lerp(returns[step], settings.gae_lambda)
-        ahead = torch.where(moves.chosen[step], blended, returns[step])
-
-    errors = positions.side * (returns - values) / positions.unit
-    return errors[moves.chosen], Targets(seen, (predictions + errors)[valued], predictions[valued])
+    return masked_argmax(log_probs + gumbel, masks), log_probs
 
 
 def choices_of(
     settings: Settings,
-    actor: nn.Module,
     reference: SuitNetwork | None,
     positions: Position,
     moves: Move,
     advantages: Tensor,
 ) -> Choices:
-    if len(advantages) > 1:
-        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-    decided = (positions.observation, positions.mask, moves.action, moves.log_prob)
+    decided = (positions.observation, positions.mask, moves.action, moves.scores)
     seen, masks, actions, log_probs = (rows(part, moves.chosen) for part in decided)
-    last_policy = anchor = advantages  # a placeholder with a row for each decision
-    if settings.last_policy_kl:
-        last_policy = log_policy(actor, seen, masks)
+    anchor = weights = torch.ones_like(advantages[:, 0])  # as an anchor, only a placeholder
     if reference is not None:  # its observation is the first part of the state
         own = rows(positions.state[..., : reference.encoding.size], moves.chosen)
         anchor = log_policy(reference, own, masks)
     elif settings.reference_kl or settings.final_reference_kl:
         anchor = _masked_log_softmax(masks.float(), masks)
-    return Choices(seen, masks, actions, log_probs, advantages, last_policy, anchor)
+    return Choices(seen, masks, actions, log_probs, advantages, anchor, weights)
 
 
-def actor_loss(run: Run[Settings], choices: Choices, schedule: Schedule) -> Tensor:
-    settings = run.settings
-    with run.autocast():
-        log_probs = log_policy(run.network, choices.observation, choices.mask)
-    log_ratio = log_probs.gather(1, choices.action[:, None])[:, 0] - choices.log_prob
-    ratio, probs = log_ratio.exp(), log_probs.softmax(-1)
-    clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-    gain = torch.minimum(ratio * choices.advantage, clipped * choices.advantage)
+def draw_by_gradient(run: Run[Settings], choices: Choices, schedule: Schedule) -> Choices:
+    """Importance sampling. Most decisions are clear or do not matter, and add almost nothing."""
+    share, logits = run.settings.actor_share, choices.log_probs.clone().requires_grad_()
+    if share == 1:
+        return choices
+    losses, _ = losses_of(run, logits.log_softmax(-1), choices, schedule)
+    sizes = torch.autograd.grad(losses.sum(), logits)[0].norm(dim=1)
+    sizes += _LEAST_GRADIENT * sizes.mean() + 1e-12
+    for _ in range(5):  # no probability can pass 1, so the others must grow to fill the share
+        sizes *= share / sizes.clamp(max=1).mean()
+    probabilities = sizes.clamp(max=1)
+    drawn = (torch.rand_like(probabilities) < probabilities).nonzero()[:, 0]
+    return select(choices._replace(weight=probabilities.mean() / probabilities), drawn)
+
+
+def losses_of(
+    run: Run[Settings], log_probs: Tensor, choices: Choices, schedule: Schedule
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """The loss of each decision, and its metrics."""
+    settings, probs = run.settings, log_probs.softmax(-1)
+    log_ratios = (log_probs - choices.log_probs).clamp(max=20)  # exp must not overflow
+    ratios = log_ratios.exp()
+    clipped = ratios.clamp(1 - settings.clip, 1 + settings.clip)
+    gain = torch.minimum(ratios * choices.advantages, clipped * choices.advantages).sum(-1)
 
     entropy = -(probs * log_probs).sum(-1)
     is_call = choices.action >= run.games.env.rules.num_cards
     bonus = schedule.entropy_bonus * torch.where(is_call, settings.call_entropy, 1.0)
-    loss = -mean(gain + bonus * entropy)
+    losses, metrics = -(gain + bonus * entropy), {}
     for name, weight, other in (
-        ("last_policy_kl", settings.last_policy_kl, choices.last_policy),
+        ("last_policy_kl", settings.last_policy_kl, choices.log_probs),
         ("reference_kl", schedule.reference_weight, choices.reference),
     ):
         if weight:
-            divergence = mean((probs * (log_probs - other)).sum(-1))
-            loss = loss + weight * divergence
-            run.record(**{name: divergence})
-    run.record(actor_loss=loss, entropy=mean(entropy), kl=mean(ratio - 1 - log_ratio))
-    run.record(clip_fraction=mean(ratio != clipped))
-    return loss
+            metrics[name] = (probs * (log_probs - other)).sum(-1)
+            losses = losses + weight * metrics[name]
+
+    log_ratio = log_ratios.detach().gather(1, choices.action[:, None])[:, 0]
+    metrics |= {"actor_loss": losses, "entropy": entropy, "kl": log_ratio.expm1() - log_ratio}
+    return losses, metrics | {"clip_fraction": log_ratio.expm1().abs() > settings.clip}
 
 
-def critic_loss(run: Run[Settings], critic: nn.Module, targets: Targets) -> Tensor:
+def actor_loss(run: Run[Settings], choices: Choices, schedule: Schedule) -> Tensor:
     with run.autocast():
-        loss = mean((predict(critic, targets.seen) - targets.value).square())
-    run.record(critic_loss=loss)
-    return loss
+        log_probs = log_policy(run.network, choices.observation, choices.mask)
+    losses, metrics = losses_of(run, log_probs, choices, schedule)
+    run.record(**{name: mean(choices.weight * each.detach()) for name, each in metrics.items()})
+    return mean(choices.weight * losses)
 
 
-def explained_variance(targets: Targets) -> Tensor:
-    unexplained = (targets.value - targets.prediction).var(correction=0)
-    return 1 - unexplained / targets.value.var(correction=0).clamp(min=1e-12)
+def fit_critic(
+    run: Run[Settings],
+    estimator: Estimator,
+    optimizer: Optimizer,
+    epochs: list[Iterable[Targets]],
+    learning_rate: float,
+) -> Tensor:
+    """Take a step on each minibatch, and return the mean loss."""
+    losses = []
+    for seen, players, value in chain(*epochs):
+        with run.autocast():
+            loss = mean((estimator.predict(seen, players) - value).square())
+        optimizer.step(loss, learning_rate)
+        losses.append(loss.detach())
+    return torch.stack(losses).mean()
 
 
 def _masked_log_softmax(logits: Tensor, masks: Tensor) -> Tensor:
@@ -285,16 +289,33 @@ def _masked_log_softmax(logits: Tensor, masks: Tensor) -> Tensor:
     return logits.masked_fill(~masks, -1e9).log_softmax(-1)
 
 
-def _critic(settings: Settings, given: nn.Module | None) -> nn.Module:
-    if isinstance(given, nn.Module):
-        return given
-    if given is not None:
-        raise TypeError(f"critic must be a torch module, not a {type(given).__name__}")
+def _estimator(run: Run[Settings], critic: nn.Module | None) -> Estimator:
+    settings = run.settings
+    afterstates = settings.afterstates and settings.critic_sees_all and critic is None
+    if critic is None:
+        critic = _built_in_critic(settings, run.games.pool.size if afterstates else 1)
+    elif not isinstance(critic, nn.Module):
+        raise TypeError(f"critic must be a torch module, not a {type(critic).__name__}")
+    if afterstates:  # this compiles their kernel before the clock starts
+        none = torch.zeros(0, dtype=torch.long, device=run.place)
+        run.games.afterstates(run.games.position(), none, none)
+    return Estimator(
+        critic,
+        run.games,
+        settings.critic_sees_all,
+        afterstates,
+        settings.gae_lambda,
+        settings.return_weight,
+    )
+
+
+def _built_in_critic(settings: Settings, players: int) -> SuitCritic:
     if not settings.critic_sees_all and callable(settings.observation):
         raise ValueError("the built-in critic cannot read your own encoder: pass a critic too")
     state = Encoding.of("state", settings.game_rules)
     encoding = state if settings.critic_sees_all else settings.encoding
-    return SuitCritic(encoding, settings.critic_width, settings.critic_blocks, settings.reads)
+    width, blocks = settings.critic_width, settings.critic_blocks
+    return SuitCritic(encoding, width, blocks, settings.reads, players)
 
 
 def _reference(settings: Settings, place: torch.device) -> SuitNetwork | None:

@@ -1,20 +1,24 @@
 """Playing a batch of games and recording it for a trainer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from manille_env import BatchEnv, Encoding, Snapshot
+from manille_env.devices import CPU
+from manille_train.kernels.afterstates import play_to_next_choice
 from manille_train.match_reward import MatchReward
 from manille_train.opponent_pool import LEARNER, OpponentPool
 from manille_train.runtime.distributed import ProcessGroup
 from manille_train.settings.common import CommonSettings
 
 Choose: TypeAlias = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
-"""From observations and masks to actions, and a number to keep with each."""
+"""From observations and masks to actions, and the scores of all actions."""
+
+Rows = TypeVar("Rows", bound=tuple[Tensor, ...])
 
 
 class Position(NamedTuple):
@@ -22,8 +26,12 @@ class Position(NamedTuple):
 
     observation: Tensor
     mask: Tensor
+    game: Tensor
+    """The kernel's row."""
     state: Tensor
     """All four hands: for a critic only."""
+    players: Tensor
+    """The pool's number for the player in each seat, counted from the seat to move."""
     side: Tensor
     """+1 for team 0 and -1 for team 1."""
     banked: Tensor
@@ -32,14 +40,27 @@ class Position(NamedTuple):
     """The scale of the rest. A network predicts `(return - banked) / unit`."""
 
 
+class Afterstates(NamedTuple):
+    """The next choices that some actions lead to, described as in `Position`.
+
+    The rewards on the way count as banked. Where no more is to come, the unit is 0.
+    """
+
+    state: Tensor
+    players: Tensor
+    side: Tensor
+    banked: Tensor
+    unit: Tensor
+
+
 class Move(NamedTuple):
     chosen: Tensor
     """The learner had a choice here. Other moves were forced, or another player's."""
     action: Tensor
-    log_prob: Tensor
+    scores: Tensor
     """What `choose` returned beside the action."""
     reward: Tensor
-    """Team 0's."""
+    """Team 0's. In training for the match it is in points, which `MatchReward` converts."""
     last: Tensor
     """No later reward is credited to this move."""
 
@@ -51,20 +72,59 @@ class RolloutCollector:
         self._steps = settings.steps
         self._reward = "points" if settings.pays_equity else settings.reward
         # Every action is masked or has been checked, so the batch need not wait to check it again.
-        options = vars(replace(settings.table, reward=self._reward, on_illegal="forfeit"))
+        table = replace(settings.table, reward=self._reward, on_illegal="forfeit")
         self.env = BatchEnv(
-            settings.games, observation=settings.observation, device=group.device, **options
+            settings.games, observation=settings.observation, device=group.device, **vars(table)
         )
+        self._options = self.env.device.from_numpy(table.for_kernel())
         self._step = self.env.reset(seed)
         self._half_of_the_points = min(self.env.rules.deal_points, 60) / 2
         self._slices = Encoding.of("state", self.env.rules).slices
-        self._match = MatchReward(self.env, group.place) if settings.pays_equity else None
+        self.match = MatchReward(self.env, group.place) if settings.pays_equity else None
         self._draw_scores(torch.ones(settings.games, dtype=torch.bool, device=group.place))
         self.pool = OpponentPool(settings, self.env, network, group.place)
 
     def position(self) -> Position:
-        step, state = self._step, torch.as_tensor(self.env.state())
-        side = 1.0 - 2.0 * (torch.as_tensor(step.seat) % 2)
+        step, game = self._step, torch.as_tensor(self.env.rows).clone()
+        observation, mask = torch.as_tensor(step.observation), torch.as_tensor(step.action_mask)
+        state = torch.as_tensor(self.env.state())
+        players = _turned(self.pool.seated, torch.as_tensor(step.seat))
+        return Position(observation, mask.bool(), game, state, players, *self._scale(state))
+
+    def steps(self, choose: Choose) -> Iterator[tuple[Position, Move]]:
+        """Take `steps` actions in every game."""
+        for _ in range(self._steps):
+            position = self.position()
+            yield position, self._move(position, choose)
+
+    def play(self, choose: Choose) -> tuple[Position, Move]:
+        """A whole rollout. Each tensor starts with (steps, games)."""
+        positions, moves = zip(*self.steps(choose), strict=True)
+        return stack(positions), stack(moves)
+
+    def afterstates(self, position: Position, games: Tensor, actions: Tensor) -> Afterstates:
+        """Try an action in each of some games of a position. The batch is not changed."""
+        device, count = self.env.device, len(games)
+        rewards, last = device.empty((count,), "float32"), device.empty((count,), "int8")
+        words = device.empty((count, position.state.shape[1] // 8), "int64")
+        copies, tried = (
+            part.numpy() if device is CPU else part
+            for part in (position.game.index_select(0, games), actions.contiguous())
+        )
+        device.run(play_to_next_choice, count, copies, self._options, tried, rewards, last, words)
+
+        state, going_on = torch.as_tensor(device.as_bytes(words)), 1 - torch.as_tensor(last)
+        side, banked, unit = self._scale(state)
+        onward = self._seat(state) - self._seat(position.state)[games]
+        players, paid = _turned(position.players[games], onward), side * torch.as_tensor(rewards)
+        return Afterstates(state, players, side, paid + banked * going_on, unit * going_on)
+
+    def _seat(self, state: Tensor) -> Tensor:
+        return state[:, self._slices["seat"]].argmax(1)
+
+    def _scale(self, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The `side`, `banked` and `unit` of each state."""
+        side = 1.0 - 2.0 * (self._seat(state) % 2)
         banked, unit = torch.zeros_like(side), torch.ones_like(side)
         if self._reward != "win":
             unit *= self._half_of_the_points
@@ -73,41 +133,22 @@ class RolloutCollector:
             multiplier = state[:, self._slices["multiplier"].start].float()
             stake = multiplier if self.env.rules.game == "macau" else multiplier / 2
             banked, unit = stake * (ours - theirs), stake * unit
-        if self._match is not None:
-            banked = side * self._match.value(self._match.standing(), side * banked)
-        observation, mask = torch.as_tensor(step.observation), torch.as_tensor(step.action_mask)
-        return Position(observation, mask.bool(), state, side, banked, unit)
-
-    def play(self, choose: Choose) -> tuple[Position, Move]:
-        """Take `steps` actions in every game. Each tensor starts with (steps, games)."""
-        positions, moves = [], []
-        for _ in range(self._steps):
-            positions.append(self.position())
-            moves.append(self._move(positions[-1], choose))
-        return (
-            Position(*map(torch.stack, zip(*positions, strict=True))),
-            Move(*map(torch.stack, zip(*moves, strict=True))),
-        )
+        return side, banked, unit
 
     def _move(self, position: Position, choose: Choose) -> Move:
-        players = self.pool.to_move(torch.as_tensor(self._step.seat))
-        has_choice = position.mask.sum(1) > 1
+        players, has_choice = position.players[:, 0], position.mask.sum(1) > 1
         chosen = has_choice & (players == LEARNER)
-        actions, log_probs = _choose_where(chosen, position, choose)
-        standing = None if self._match is None else self._match.standing()
-
+        actions, scores = _choose_where(chosen, position, choose)
         self._step = step = self.pool.step(actions, players, has_choice)
         rewards, done = torch.as_tensor(step.rewards)[:, 0], torch.as_tensor(step.done)
-        if self._match is not None and standing is not None:
-            rewards = self._match.value(standing, rewards)
         self._draw_scores(done)
         # A deal answers for its own reward, unless only the end of the match is paid.
         last = done if self._reward == "win" else torch.as_tensor(step.result.finished)
-        return Move(chosen, actions, log_probs, rewards, last)
+        return Move(chosen, actions, scores, rewards, last)
 
     def _draw_scores(self, starting: Tensor) -> None:
-        if self._match is not None:
-            self._match.draw_scores(starting)
+        if self.match is not None:
+            self.match.draw_scores(starting)
             self._step = self.env.observe()
 
     def state_dict(self) -> dict[str, Tensor]:
@@ -123,11 +164,27 @@ def _choose_where(chosen: Tensor, position: Position, choose: Choose) -> tuple[T
     """A legal action in every game. On a CPU, the network sees only the games that need it."""
     if chosen.is_cuda:  # picking them out would make the host wait for the GPU
         return choose(position.observation, position.mask)
-    actions, log_probs = position.mask.byte().argmax(1), torch.zeros_like(position.side)
+    actions, scores = position.mask.byte().argmax(1), torch.zeros(position.mask.shape)
     if len(games := chosen.nonzero()[:, 0]):
         seen = (part.index_select(0, games) for part in (position.observation, position.mask))
-        actions[games], log_probs[games] = choose(*seen)
-    return actions, log_probs
+        actions[games], scores[games] = choose(*seen)
+    return actions, scores
+
+
+def _turned(players: Tensor, seats: Tensor) -> Tensor:
+    """Each game's four players, counted from one of its seats."""
+    return players.gather(1, (seats[:, None] + torch.arange(4, device=seats.device)) % 4)
+
+
+def stack(steps: Iterable[Rows]) -> Rows:
+    """One named tuple of tensors from one for each step."""
+    steps = list(steps)
+    return type(steps[0])(*map(torch.stack, zip(*steps, strict=True)))
+
+
+def select(data: Rows, indices: Tensor) -> Rows:
+    """Some rows of every tensor in a named tuple."""
+    return type(data)(*(part.index_select(0, indices) for part in data))
 
 
 def rows(recorded: Tensor, where: Tensor) -> Tensor:

@@ -88,9 +88,11 @@ def derive(encoding: Encoding, inputs: Inputs, observations: np.ndarray) -> np.n
 def _derived_inputs(encoding: Encoding) -> Inputs:
     kind, ranks = feature_set(encoding), ranks_of(encoding)
     per_suit, shared = kind.suit_size(ranks), kind.shared_size(ranks)
+    shared_scale = np.full(shared, 1 / features.ONE, np.float32)
+    shared_scale[features.SCORE_IN_PLAY : features.TRUMP_BLOCK] *= features.FAINT
     return Inputs(
         np.arange(4 * per_suit).reshape(4, per_suit),
         4 * per_suit + np.arange(shared),
         np.full(per_suit, 1 / features.ONE, np.float32),
-        np.full(shared, 1 / features.ONE, np.float32),
+        shared_scale,
     )

@@ -15,7 +15,7 @@ import numpy as np
 
 from manille_env import Encoding
 from manille_env.kernel.jit import LaneKernel, kernel, long_entry, routine
-from manille_env.kernel.layout import Row
+from manille_env.kernel.layout import PLAYING, Row
 
 ONE = 4
 
@@ -63,12 +63,14 @@ AFTER_TIE = 38
 TRICK_POINTS = 39
 POINTS = 40  # by team
 NO_TRICK_YET = 42  # by team, for the sweep bonus
-NEAR_TARGET = 44  # by team: how far it is inside 8, 16, 32, 64 and 128 points of the target
+# The score, by team: how far it is inside 8, 16, 32, 64 and 128 points of the target.
+SCORE_IN_CALLS = 44
+SCORE_IN_PLAY = 54
 _NEARNESSES = 5
-TRUMP_BLOCK = NEAR_TARGET + 2 * _NEARNESSES
+TRUMP_BLOCK = 64
 
-SCORE_COLUMNS = np.r_[AFTER_TIE, NEAR_TARGET:TRUMP_BLOCK]
-"""The shared entries that depend on the match score."""
+FAINT = 1 / 8
+"""The scale of `SCORE_IN_PLAY`. It seldom matters to a card, and at full size it distracts."""
 
 
 class Starts(NamedTuple):
@@ -219,13 +221,14 @@ def write_shared(seen: Row, ranks: int, out: Row, block: int) -> None:
     out[block + TRICKS_LEFT_IS + max(1, min(held, 10)) - 1] = ONE
     out[block + TRICKS_LEFT], out[block + TRICK_POINTS] = held, in_trick // 2
     out[block + IS_NULL], out[block + AFTER_TIE] = ONE * seen[at.null], ONE * seen[at.after_tie]
+    score = block + (SCORE_IN_PLAY if seen[at.phase + PLAYING] else SCORE_IN_CALLS)
     for side in range(2):
         out[block + JOINS + side] = ONE * seen[at.joins + side]
         out[block + POINTS + side] = seen[at.points + side] // 8
         out[block + NO_TRICK_YET + side] = 0 if seen[at.tricks + side] else ONE
         for scale in range(_NEARNESSES):
             nearness = max(0, 8 - (seen[at.needed + side] >> scale))
-            out[block + NEAR_TARGET + side * _NEARNESSES + scale] = nearness
+            out[score + side * _NEARNESSES + scale] = nearness
 
 
 @kernel

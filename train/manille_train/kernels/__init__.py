@@ -1,1 +1,1 @@
-"""Compiled CPU code for the built-in networks."""
+"""Compiled code for the trainers."""

@@ -6,7 +6,9 @@ import shlex
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -17,7 +19,7 @@ from torch import Tensor, nn
 
 from manille_train.networks import SuitCritic, SuitNetwork
 from manille_train.optimizer import Optimizer
-from manille_train.rollout import RolloutCollector
+from manille_train.rollout import RolloutCollector, Rows, select
 from manille_train.runtime.curve import Curve
 from manille_train.runtime.distributed import ProcessGroup, join_group
 from manille_train.runtime.folder import RunFolder
@@ -31,7 +33,7 @@ from manille_train.settings.common import CommonSettings
 from manille_train.settings.fields import player_text
 
 S = TypeVar("S", bound=CommonSettings)
-Rows = TypeVar("Rows", bound=tuple[Tensor, ...])
+Result = TypeVar("Result")
 Kept = TypeVar("Kept", bound=Stateful)
 
 Callback: TypeAlias = Callable[[dict[str, float]], object]
@@ -139,7 +141,8 @@ class Run(Generic[S]):
         elif self.place.type == "cpu" and type(network) in (SuitNetwork, SuitCritic):
             setattr(network, "fused", True)  # noqa: B010
             self._stack.callback(setattr, network, "fused", False)
-        optimizer = Optimizer(network, self.settings.optimizer, self._group)
+        settings = self.settings
+        optimizer = Optimizer(network, settings.optimizer, settings.weight_decay, self._group)
         self._state.shared |= {name: network, f"{name}_optimizer": optimizer}
         self._networks.append(network)
         return optimizer
@@ -163,10 +166,30 @@ class Run(Generic[S]):
     def minibatches(self, data: Rows) -> Iterator[Rows]:
         """The rows in random order. Every rank gets as many minibatches, or none at all."""
         if not self._group.sum_numbers(len(data[0]))[0]:
-            return
+            return iter(())
         order = torch.randperm(len(data[0]), device=self._group.place)
-        for indices in order.tensor_split(self.settings.minibatches):
-            yield type(data)(*(part.index_select(0, indices) for part in data))
+        return map(partial(select, data), order.tensor_split(self.settings.minibatches))
+
+    def aside(self, work: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
+        """Start work that draws no random numbers, and return a function that waits for its result.
+
+        Without a second thread, that function does the work.
+        """
+        if self._second_thread is None:
+            return partial(work, *arguments)
+        return self._second_thread.submit(work, *arguments).result
+
+    @cached_property
+    def _second_thread(self) -> ThreadPoolExecutor | None:
+        """The built-in networks are small, so two of them side by side beat each on all threads."""
+        threads = torch.get_num_threads()
+        all_fused = all(getattr(network, "fused", False) for network in self._networks)
+        if threads < 2 or self._group.size > 1 or not all_fused:
+            return None
+        torch.set_num_threads(threads // 2)
+        thread = ThreadPoolExecutor(1, initializer=partial(numba.set_num_threads, 1))
+        self._stack.callback(thread.shutdown, cancel_futures=True)
+        return thread
 
     def updates(self) -> Iterator[Progress]:
         """Yield before each update, until the budget is spent or a stop is asked for."""

@@ -15,7 +15,11 @@ STATE_FILE = "state.safetensors"
 STATE_FORMAT = Format("training state", version=2)
 
 # The defaults of version 1, for the settings whose default has changed or that it did not have.
-_VERSION_1_DEFAULTS: dict[str, Any] = {"derived_features": False, "match_equity": False}
+_VERSION_1_DEFAULTS: dict[str, dict[str, Any]] = {
+    "dmc": {"derived_features": False, "match_equity": False},
+    "ppo": {"derived_features": False, "match_equity": False}
+    | {"afterstates": False, "actor_share": 1.0},
+}
 
 
 def read_state(folder: PathLike | None) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -35,7 +39,7 @@ def read_state(folder: PathLike | None) -> tuple[dict[str, Any], dict[str, Any]]
 
 
 def _migrate(header: dict[str, Any]) -> dict[str, Any]:
-    settings = _VERSION_1_DEFAULTS | header["settings"]
+    settings = _VERSION_1_DEFAULTS[header["algorithm"]] | header["settings"]
     opponent = settings.get("eval_against", "expert-v1")  # the first runs had no such setting
     return header | {"settings": settings, "opponents": [[0, opponent]]}
 
@@ -76,7 +80,7 @@ def _is_inherited(settings: CommonSettings, name: str, saved: Any) -> bool:
         return False
     if settings.start and name in ("width", "blocks", "observation"):
         return True
-    return (name, saved) in _VERSION_1_DEFAULTS.items()
+    return (name, saved) in _VERSION_1_DEFAULTS[settings.algorithm].items()
 
 
 def _check_budget(settings: CommonSettings, saved: Mapping[str, Any], counters: Counters) -> None:

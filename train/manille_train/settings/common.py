@@ -92,6 +92,8 @@ class CommonSettings:
     """The initial learning rate. It decays linearly to final_learning_rate."""
     final_learning_rate: Annotated[NonNegative, Field(le=1000)] = 5e-5
     """The learning rate at the end of the budget."""
+    weight_decay: Annotated[NonNegative, Field(le=1)] = 0.0
+    """Decoupled weight decay on the matrices, as in AdamW. It is meant for long runs."""
 
     device: str = "cpu"
     """The device that plays and trains: cpu, cuda or cuda:N."""
