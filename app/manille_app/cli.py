@@ -13,6 +13,7 @@ _COMMANDS = {
     "eval": "compare two agents on duplicate deals or matches",
     "tournament": "play a round robin, and rate the agents",
     "crossplay": "seat agents beside other partners",
+    "compare": "compare groups of runs over their seeds, with tables and curves",
     "benchmark": "score an agent on a frozen suite, with a report",
     "exploit": "measure how much can be won from a frozen agent",
     "watch": "watch agents play a deal or a match",

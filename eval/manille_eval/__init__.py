@@ -1,6 +1,7 @@
 """Measuring agents: on duplicate deals, in tournaments, on a frozen suite, and by best response."""
 
 from manille_eval.belief_score import BeliefScore, score_belief
+from manille_eval.comparison import Comparison, compare
 from manille_eval.duplicate import evaluate
 from manille_eval.evaluation import Evaluation
 from manille_eval.exact.evaluator import exploit_exactly
@@ -18,6 +19,7 @@ __all__ = [
     "AgentError",
     "BeliefScore",
     "Benchmark",
+    "Comparison",
     "CrossPlay",
     "Estimate",
     "Evaluation",
@@ -27,6 +29,7 @@ __all__ = [
     "Sprt",
     "Tournament",
     "benchmark",
+    "compare",
     "cross_play",
     "evaluate",
     "exploit_by_search",

@@ -17,7 +17,9 @@ from torch import Tensor, nn
 from manille_train.networks import SuitCritic
 from manille_train.rollout import Afterstates, Move, Position, RolloutCollector, rows, select
 
-_UNLIKELY = 0.05  # an action with a lower probability is valued only when it is taken
+# An action with a lower probability is valued only when it is taken, and so is seldom pushed down.
+# The entropy bonus then lifts it until it is valued again, which explores at no cost in variance.
+_UNLIKELY = 0.05
 
 
 class Values(NamedTuple):

@@ -100,20 +100,25 @@ def follow(view: Row) -> tuple[int, int]:
 
 @routine
 def best_card(view: Row, cards: int) -> int:
-    """Weigh what each card should bring in this trick against what it would bring if kept."""
-    still_to_come = 3 - popcount(view[at.TRICK])
-    average_card = (deal_points(view) + deck_size(view) // 2) // deck_size(view)
-    on_table = points_in(view, view[at.TRICK]) + average_card * still_to_come
     best, best_gain = at.NONE, 0
     while cards:
         card = lsb(cards)
         cards &= cards - 1
-        led = view[at.LED] if view[at.TRICK] else suit_of(view, card)
-        advantage = 2 * chance_of_trick(view, card, led) - SURE
-        gain = advantage * (on_table + card_points(view, card)) - value_if_kept(view, card)
-        if best == at.NONE or gain > best_gain:
-            best, best_gain = card, gain
+        found = gain(view, card)
+        if best == at.NONE or found > best_gain:
+            best, best_gain = card, found
     return best
+
+
+@routine
+def gain(view: Row, card: int) -> int:
+    """What a card should bring in this trick, less what it would bring if kept."""
+    still_to_come = 3 - popcount(view[at.TRICK])
+    average_card = (deal_points(view) + deck_size(view) // 2) // deck_size(view)
+    on_table = points_in(view, view[at.TRICK]) + average_card * still_to_come
+    led = view[at.LED] if view[at.TRICK] else suit_of(view, card)
+    advantage = 2 * chance_of_trick(view, card, led) - SURE
+    return advantage * (on_table + card_points(view, card)) - value_if_kept(view, card)
 
 
 @routine

@@ -18,7 +18,7 @@ from manille_eval.stats.intervals import Estimate
 
 @dataclass(frozen=True)
 class Figure:
-    """An estimate as it is shown: in `points`, as a `share`, or in `elo`."""
+    """An estimate as it is shown: in `points`, as a `share` or a `gap` between two, or in `elo`."""
 
     estimate: Estimate
     unit: str = "points"
@@ -29,6 +29,7 @@ class Figure:
         centre, spread = {
             "points": (f"{mean:+.2f}", f"{half:.2f}"),
             "share": (f"{mean:.1%}", f"{100 * half:.1f}"),
+            "gap": (f"{mean:+.1%}", f"{100 * half:.1f}"),
             "elo": (f"{mean:+.0f}", f"{half:.0f}"),
         }[self.unit]
         return f"{centre} ± {spread}" if 0 < half < math.inf else centre
@@ -98,10 +99,11 @@ def markdown_table(table: Table) -> str:
     return "\n".join([header, "|---" + "|--:" * (len(table.header) - 1) + "|", *rows])
 
 
-def as_csv(rows: Sequence[dict[str, object]]) -> str:
+def as_csv(rows: Sequence[dict[str, object]], quote_text: bool = False) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    quoting = csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
+    writer = csv.writer(text, lineterminator="\n", quoting=quoting)
     writer.writerow(rows[0])
     for row in rows:
         writer.writerow(

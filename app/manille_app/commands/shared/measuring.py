@@ -72,7 +72,13 @@ def measure(work: Callable[..., T], folder: Callable[[], Path], **options: Any) 
         raise
 
 
-def run_study(name: str, work: Callable[..., Study], flags: StudyFlags, **options: Any) -> None:
+def run_study(
+    name: str,
+    work: Callable[..., Study],
+    flags: StudyFlags,
+    also: str = "Markdown, JSON and CSV",
+    **options: Any,
+) -> None:
     options = options_of(flags, "out") | options
     request = {key: value for key, value in options.items() if key not in ("workers", "ray")}
     folder = as_path(flags.out or f"runs/{name}-{digest(repr(request).encode())[-8:]}")
@@ -87,4 +93,4 @@ def run_study(name: str, work: Callable[..., Study], flags: StudyFlags, **option
         print(json.dumps(study.to_json(), indent=2))
     else:
         print_report(study.report())
-    print(f"\nWrote {folder / 'report.html'}, with Markdown, JSON and CSV", file=sys.stderr)
+    print(f"\nWrote {folder / 'report.html'}, with {also}", file=sys.stderr)
