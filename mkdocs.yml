@@ -34,5 +34,5 @@ nav:
   - Tutorial: tutorial.md
   - The game: [rules.md, environments.md, encodings.md, libraries.md, openspiel.md]
   - Players: [agents.md, search.md, training.md, table.md]
-  - Measuring: [evaluation.md, exploitability.md, leaderboard.md, performance.md]
+  - Measuring: [evaluation.md, teamwork.md, exploitability.md, leaderboard.md, performance.md]
   - Look up: [glossary.md, formats.md, architecture.md, references.md]

@@ -6,10 +6,9 @@ from functools import partial
 
 import numpy as np
 import tyro
-from threadpoolctl import threadpool_limits
 
 from manille_agents import make_agent, sample_worlds, solve
-from manille_agents.protocols import move_of
+from manille_agents.driver.seated import SeatedAgent
 from manille_agents.solver.state import SOLVER
 from manille_env import Game
 from timing import short
@@ -42,11 +41,12 @@ def leads(work: Callable[[Game], object], preset: str, deals: int) -> list[float
 
 def moves(name: str, preset: str, deals: int) -> list[float]:
     """Every move of the agent in all four seats, forced ones included."""
-    agent, seconds = make_agent(name, 0), [[] for _ in range(WARM_UP + deals)]
+    agent = SeatedAgent(make_agent(name, 0), name)
+    seconds = [[] for _ in range(WARM_UP + deals)]
     for seed in range(WARM_UP + deals):
         game = Game(preset, seed=seed)
         while not game.deal_over:
-            game.step(timed(partial(move_of, agent, game), seconds[seed]))
+            game.step(timed(partial(agent.move, game), seconds[seed]))
     return [move for deal in seconds[WARM_UP:] for move in deal]
 
 
@@ -59,15 +59,12 @@ def main(deals: int = 10) -> None:
     print(f"The solver's memory: {SOLVER.itemsize / 1e6:.1f} MB\n")
     print("| Mean (worst), in ms |", " | ".join(f"`{preset}`" for preset in PRESETS), "|")
     print("|---|---|---|---|")
-    with threadpool_limits(1):
-        show("`solve`, every opening lead", lambda preset: leads(solve, preset, 30 * deals))
-        draw = partial(leads, lambda game: sample_worlds(game.view(), 1000), deals=deals)
-        show("`sample_worlds`, 1,000 of them", draw)
-        for name in PLAYERS:
-            show(
-                f"a move of `{name}`" + (" (cheats)" if name == "oracle" else ""),
-                partial(moves, name, deals=deals),
-            )
+    show("`solve`, every opening lead", lambda preset: leads(solve, preset, 30 * deals))
+    draw = partial(leads, lambda game: sample_worlds(game.view(), 1000), deals=deals)
+    show("`sample_worlds`, 1,000 of them", draw)
+    for name in PLAYERS:
+        cheats = " (cheats)" if name == "oracle" else ""
+        show(f"a move of `{name}`{cheats}", partial(moves, name, deals=deals))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from manille_agents.mixture import Mixture
 from manille_agents.neural.checkpoint import Checkpoint
+from manille_agents.partners.populations import partner_names
 from manille_agents.policy import PolicyAgent
 from manille_agents.protocols import (
     Agent,
@@ -56,6 +57,7 @@ __all__ = [
     "judge",
     "make_agent",
     "make_world",
+    "partner_names",
     "sample_worlds",
     "solve",
     "solve_ending",

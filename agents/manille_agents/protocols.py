@@ -9,7 +9,7 @@ from manille_env.devices import Array
 from manille_env.kernel import layout as at
 
 _HOOKS = ("start_episode", "end_deal", "end_deals")
-_ROUNDING = 1e-3  # how far from 1 the sum of an agent's probabilities may be
+ROUNDING = 1e-3  # how far from 1 the sum of an agent's probabilities may be
 
 
 @runtime_checkable
@@ -119,13 +119,6 @@ def takes_batches(agent: object) -> bool:
     return hasattr(agent, "end_deals") or not has_memory(agent)
 
 
-def move_of(agent: Agent, game: Game) -> int:
-    """Any agent's move. Only one that cheats openly gets more than a view, and then a copy."""
-    if hasattr(agent, "cheat"):
-        return agent.cheat(game.clone())
-    return agent.act(game.view())
-
-
 def moves_of(agent: BatchAgent, views: Views) -> np.ndarray:
     """The agent's actions in NumPy. Only an agent that sets `any_device` is given CUDA tensors."""
     given = agent.act_batch(views if getattr(agent, "any_device", False) else views.cpu())
@@ -154,7 +147,7 @@ def probabilities_of(agent: Any, views: Views) -> np.ndarray:
     for faulty, fault in (
         (~(given >= 0), "a probability that is negative or NaN"),
         ((given > 0) & ~legal, "a probability above 0 to an illegal action"),
-        (abs(totals - 1) > _ROUNDING, "probabilities that do not sum to 1 over the legal actions"),
+        (abs(totals - 1) > ROUNDING, "probabilities that do not sum to 1 over the legal actions"),
     ):
         if faulty.any():
             raise ValueError(f"{name} gave {fault}, in {views[int(faulty.any(1).argmax())]!r}")

@@ -2,12 +2,12 @@
 
 from manille_agents.protocols import Agent
 from manille_agents.spec import AgentSpec, Player
-from manille_agents.spec.frozen import NAMES
+from manille_agents.spec.frozen import PLAYER_NAMES
 
 
 def agent_names() -> tuple[str, ...]:
-    """The names of the shipped agents. A name with no version means the newest."""
-    return NAMES
+    """The shipped agents, apart from `partner_names`. A name with no version means the newest."""
+    return PLAYER_NAMES
 
 
 def make_agent(name: Player, seed: int | None = None) -> Agent:

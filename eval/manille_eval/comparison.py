@@ -98,7 +98,7 @@ class Comparison(Study):
         self.results, self._groups, self._partners = results, groups, partners
         self._curves, in_order = curves, iter(results)
         self._results = {
-            name: [[next(in_order) for _ in partners or [run]] for run in runs]
+            name: [[next(in_order) for _ in range(len(partners) or 1)] for _ in runs]
             for name, runs in groups.items()
         }
 
@@ -197,7 +197,7 @@ class Comparison(Study):
             for name, runs in self._groups.items()
             for run, margins in zip(runs, self._samples(name, "margin"), strict=True)
         ]
-        note = f"Here {interval_note(self.results)} It covers only the luck of the cards."
+        note = f"{interval_note(self.results)} For one run it covers only the luck of the cards."
         return Table("Each run", ["run", "group", "seed", "decisions", "margin"], rows, note)
 
 

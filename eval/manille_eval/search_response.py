@@ -17,15 +17,14 @@ from manille_env.internal.checks import check_integer
 from manille_env.rules import as_rules
 from manille_eval.arena.pairings import MOST_PAIRS
 from manille_eval.duplicate import Progress, evaluate
-from manille_eval.evaluation import Evaluation, stamp
+from manille_eval.evaluation import stamp
+from manille_eval.lower_bound import SampledExploitation
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchExploitation:
+class SearchExploitation(SampledExploitation):
     """What a search that knows an agent won from it. It comes from `exploit_by_search`."""
 
-    result: Evaluation
-    """The search, in both seats of one team, against the agent."""
     start: str
     """The policy that played for the search's own team in its rollouts."""
     worlds: int
@@ -33,19 +32,9 @@ class SearchExploitation:
     seconds: float
     """How long the deals took."""
 
-    @property
-    def lower_bound(self) -> float:
-        """The low end of the margin's 95% interval, or the 0 that a copy of the agent gets."""
-        return max(0.0, self.result.ci95[0])
-
     def __str__(self) -> str:
-        margin, (low, high) = self.result.margin, self.result.ci95
-        return (
-            f"{self.result.b} is exploitable by at least {self.lower_bound:.2f} points per deal.\n"
-            f"A search that knows it, with {self.worlds:,} worlds and {self.start} as its own "
-            f"rollout policy, has a margin of {margin:+.2f} ({low:+.2f} to {high:+.2f}) over "
-            f"{self.result.deals:,} duplicate deals."
-        )
+        budget = f"with {self.worlds:,} worlds and {self.start} as its own rollout policy"
+        return self._describe(f"A search that knows it, {budget}", "duplicate")
 
     def to_json(self) -> dict[str, Any]:
         """Return the result as plain values for `json.dumps`."""

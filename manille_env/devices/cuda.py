@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from manille_env.devices import Array, Device
+from manille_env.devices.graphs import launch_or_replay
 from manille_env.devices.launch import SIMULATED, launch, simulate
 from manille_env.kernel.jit import LaneKernel
 
@@ -68,5 +69,4 @@ class CudaDevice(Device):
             simulate(kernel, count, arguments)
             return
         with torch.cuda.device(self.place):
-            # On torch's stream, our kernels and the network's run in order with no waiting.
-            launch(kernel, count, arguments, torch.cuda.current_stream().cuda_stream)
+            launch_or_replay(launch, kernel, count, arguments)

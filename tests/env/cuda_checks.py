@@ -14,10 +14,12 @@ import torch
 from manille_agents import make_agent
 from manille_agents.heuristics import agent as heuristics
 from manille_agents.neural import features, state_features
+from manille_agents.partners.habits import habitual_moves
 from manille_env import ActionError, BatchEnv, Game
 from manille_env.devices import Device
 from manille_env.kernel import lanes
 from manille_env.kernel.jit import LaneKernel
+from manille_train.kernels.afterstates import play_to_next_choice
 
 
 def games(device):
@@ -102,6 +104,11 @@ def ptx(_):
     for module in (features, state_features):
         rows = np.zeros((9, 1024), np.int8)
         calls[module.derive_on_device] = (rows, 8, rows)
+
+    rows, numbers = np.zeros((9, 80), np.int64), np.zeros(9, np.int64)
+    calls[habitual_moves] = (rows, 7, numbers)
+    results = numbers.astype(np.float32), numbers.astype(np.int8), rows
+    calls[play_to_next_choice] = (rows, numbers, numbers, *results)
 
     vars(np).pop("row_stack", None)  # as in NumPy 2.5
     from manille_env.devices import launch

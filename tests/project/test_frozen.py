@@ -12,7 +12,8 @@ import gymnasium
 import numpy as np
 import pytest
 
-from manille_agents import make_agent
+from manille_agents import make_agent, partner_names
+from manille_agents.spec import AgentSpec
 from manille_env import Game, Rules
 from manille_eval import evaluate
 from scenes import ROOT
@@ -68,10 +69,19 @@ def one_seat(make, options):
     return digest
 
 
+def partner(name):
+    """A network is pinned by its weights, since its rounding depends on the CPU."""
+    if network := AgentSpec.read(name).network(Rules.preset("manille")):
+        return zlib.crc32(b"".join(array.tobytes() for _, array in sorted(network.weights.items())))
+    return pairing(name, "expert-v1", {"deals": 200})
+
+
 RESULTS = {f"evaluate {name}": partial(pairing, *terms) for name, terms in PAIRINGS.items()}
 for name, options in SEATED.items():
     RESULTS[f"seat {name}"] = partial(one_seat, gymnasium.make, options)
     RESULTS[f"seats {name}"] = partial(one_seat, partial(gymnasium.make_vec, num_envs=6), options)
+for name in (*partner_names("held-out"), *partner_names("training")):
+    RESULTS[f"partner {name}"] = partial(partner, name)
 
 
 def plays_like(name, frozen):

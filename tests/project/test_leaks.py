@@ -63,7 +63,7 @@ def test_the_batch_and_the_agents(preset):
     assert np.array_equal(ours.action_mask, theirs.action_mask)
     assert pickle.dumps(batches[0].views()) == pickle.dumps(batches[1].views())
     assert (batches[0].state() != batches[1].state()).any(1).all()
-    for name in ("random", "basic", "expert", "policy"):
+    for name in ("random", "basic", "expert", "policy", "stranger9"):
         moves = [make_agent(name, seed=0).act_batch(batch.views()) for batch in batches]
         assert np.array_equal(*moves)
 

@@ -168,3 +168,12 @@ def test_a_stopped_exploit_prints_a_command_that_finishes_it(tmp_path, capsys, m
     command = capsys.readouterr().err.partition("To go on from 50%: ")[2]
     assert main(shlex.split(command)[1:]) == 0
     assert "after 1,152 decisions" in capsys.readouterr().out
+
+
+def test_a_checkpoint_lists_the_shipped_agents_that_it_or_its_start_has_met(tmp_path):
+    mixes = {"partners": {"self": 1, Mixture("stranger6,basic"): 1}, "opponents": "past,expert"}
+    first = ppo.train(small(ppo, tmp_path / "first", **mixes))
+    second = ppo.train(small(ppo, tmp_path / "second", start=first, partners="sparring1"))
+    met = [Checkpoint.load(folder).training["met"] for folder in (first, second)]
+    assert met[0] == ["basic-v1", "expert-v1", "stranger6-v1"]
+    assert met[1] == sorted([*met[0], "sparring1-v1"])

@@ -15,9 +15,10 @@ from manille_env import Rules
 from manille_env.internal.checks import check_integer
 from manille_env.internal.files import PathLike, as_path, write_atomically
 from manille_env.rules import as_rules, describe_rules
-from manille_eval import Evaluation, evaluate
+from manille_eval import evaluate
 from manille_eval.arena.pairings import MOST_PAIRS
 from manille_eval.evaluation import stamp
+from manille_eval.lower_bound import SampledExploitation
 from manille_train import ppo
 from manille_train.runtime.run import open_run
 from manille_train.runtime.saved_run import STATE_FILE
@@ -28,11 +29,9 @@ _FINE_TUNE_GAMES = 2048  # a policy that already plays well gains only from less
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exploitation:
-    """What a trained response won from an agent. It comes from `exploit`."""
+class Exploitation(SampledExploitation):
+    """What a trained response won from an agent, on fresh deals. It comes from `exploit`."""
 
-    result: Evaluation
-    """The response against the agent, on deals that neither training nor the curve drew."""
     start: str
     """The policy that the response was trained from, or `scratch`."""
     decisions: int
@@ -44,20 +43,11 @@ class Exploitation:
     folder: Path
     """The run's folder, which holds the response."""
 
-    @property
-    def lower_bound(self) -> float:
-        """The low end of the margin's interval. A copy of the agent would always get 0."""
-        return max(0.0, self.result.ci95[0])
-
     def __str__(self) -> str:
-        margin, (low, high) = self.result.margin, self.result.ci95
-        return (
-            f"{self.result.b} is exploitable by at least {self.lower_bound:.2f} points per deal.\n"
-            f"A response from {self.start}, after {self.decisions:,} decisions in "
-            f"{self.seconds / 60:.1f} minutes, has a margin of {margin:+.2f} ({low:+.2f} to "
-            f"{high:+.2f}) over {self.result.deals:,} fresh deals.\n"
-            f"If {self.folder / 'curve.png'} is still rising, a larger budget will find more."
-        )
+        budget = f"after {self.decisions:,} decisions in {self.seconds / 60:.1f} minutes"
+        found = self._describe(f"A response from {self.start}, {budget}", "fresh")
+        advice = f"If {self.folder / 'curve.png'} is still rising, a larger budget will find more."
+        return f"{found}\n{advice}"
 
     def to_json(self) -> dict[str, Any]:
         """Return the result as plain values for `json.dumps`."""

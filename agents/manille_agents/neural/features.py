@@ -46,7 +46,7 @@ UNSEEN_ROW = 1
 TRICK_ROW = 2
 PLAYED_ROWS = 3  # by seat
 MAY_HOLD_ROWS = 7  # by other seat: an equal share for each seat that could hold the card
-_ROWS = 10
+ROWS = 10
 
 # The shared block.
 DEALER = 0  # by seat, as are the next three
@@ -119,7 +119,7 @@ def card_points(rank: int, ranks: int) -> int:
 
 @kernel
 def suit_size(ranks: int) -> int:
-    return _SUIT_FACTS + _ROWS * ranks
+    return _SUIT_FACTS + ROWS * ranks
 
 
 def shared_size(ranks: int) -> int:

@@ -4,14 +4,17 @@ NumPy multiplies the matrices. The steps between are compiled: in NumPy they too
 """
 
 from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from manille_agents.neural.architecture import DERIVED, Architecture, derive, find_inputs
 from manille_env import Encoding
 from manille_env.kernel.jit import float_entry
 
 _AT_A_TIME = 96  # rows, so that the layers stay in the cache
+_thread_pools = cache(ThreadpoolController)
 
 
 class NumpyNetwork:
@@ -27,8 +30,12 @@ class NumpyNetwork:
         self._has_calls = encoding.game == "manille"
 
     def __call__(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        starts = range(0, max(len(observations), 1), _AT_A_TIME)
-        return np.vstack([self._logits(observations[n : n + _AT_A_TIME]) for n in starts])
+        if len(observations) <= 1:  # BLAS starts no threads for so little
+            return self._logits(observations)
+        # More threads gain nothing at this size, and on a busy machine they wait for each other.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            starts = range(0, len(observations), _AT_A_TIME)
+            return np.vstack([self._logits(observations[n : n + _AT_A_TIME]) for n in starts])
 
     def _logits(self, observations: np.ndarray) -> np.ndarray:
         inputs, rows = self._inputs, len(observations)

@@ -1,4 +1,4 @@
-"""The trained policies that come with the package."""
+"""The trained networks that come with the package."""
 
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,9 @@ _WEIGHTS = Path(__file__).parent / "weights"
 
 
 class ShippedPolicy(SoftmaxAgent):
-    """One name for three networks: it plays the one for the rules of the view it is given."""
+    """A name can have a network for each preset. It plays the one for the rules of its view."""
+
+    name: str | None = None
 
     def __init__(self, name: str, temperature: float = 0.0, seed: int | None = None) -> None:
         super().__init__(temperature, seed)
@@ -31,8 +33,18 @@ def nearest_preset(rules: Rules) -> str:
     return "belgian" if belgian else "manille"
 
 
+def is_network(name: str) -> bool:
+    return _file(name, "manille").exists()
+
+
 def shipped_checkpoint(name: str, preset: str) -> Checkpoint:
-    return Checkpoint.load(_WEIGHTS / f"{name}-{preset}.safetensors")
+    """A partner has only the network for `manille`."""
+    file = _file(name, preset)
+    return Checkpoint.load(file if file.exists() else _file(name, "manille"))
+
+
+def _file(name: str, preset: str) -> Path:
+    return _WEIGHTS / f"{name}-{preset}.safetensors"
 
 
 @cache

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeAlias
 
 from manille_agents.neural.checkpoint import FILE_NAME, Checkpoint
-from manille_agents.neural.shipped import nearest_preset, shipped_checkpoint
+from manille_agents.neural.shipped import is_network, nearest_preset, shipped_checkpoint
 from manille_agents.protocols import Agent, BatchAgent, has_memory, takes_batches
 from manille_agents.spec import frozen, makers, names, versions
 from manille_agents.tabular.policy import TabularPolicy, load_stored
@@ -93,7 +93,7 @@ class AgentSpec:
 
     def network(self, rules: Rules) -> Checkpoint | None:
         """Its weights under these rules, if it is a stored or shipped network."""
-        if self.shipped and self.shipped.startswith("policy-"):
+        if self.shipped and is_network(self.shipped):
             return shipped_checkpoint(self.shipped, nearest_preset(rules))
         return self.checkpoint if isinstance(self.checkpoint, Checkpoint) else None
 
@@ -134,7 +134,7 @@ def _from_text(given: PathLike) -> AgentSpec:
         maker = partial(makers.from_import, str(agent), options)
         return AgentSpec(title, maker, partial(_module_version, str(agent)), options)
     if (path := names.checkpoint_path(given)) is None:
-        error = unknown("agent", os.fspath(agent), frozen.NAMES)
+        error = unknown("agent", os.fspath(agent), frozen.PLAYER_NAMES)
         raise ValueError(f"{error}, or give a checkpoint's path or module:Class")
     file = path / FILE_NAME if path.is_dir() else path
     stored, version = versions.load_with_digest(file, partial(load_stored, file))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from manille_agents.heuristics.agent import BasicAgent, ExpertAgent
 from manille_agents.neural.shipped import ShippedPolicy
+from manille_agents.partners.populations import PARTNERS
 from manille_agents.protocols import Agent
 from manille_agents.random_agent import RandomAgent
 from manille_agents.search.champion import Champion
@@ -22,7 +23,7 @@ def _policy(name: str) -> Callable[..., Agent]:
 
 # A versioned name plays the same for ever. To improve an agent, add a version below the last.
 # Each takes a seed. Its keyword-only parameters are the options that a name can set.
-FROZEN: dict[str, Callable[..., Agent]] = {
+PLAYERS: dict[str, Callable[..., Agent]] = {
     "random-v1": RandomAgent,
     "basic-v1": lambda _: BasicAgent(),
     "expert-v1": lambda _: ExpertAgent(),
@@ -32,8 +33,12 @@ FROZEN: dict[str, Callable[..., Agent]] = {
     "champion-v1": Champion,
     "oracle-v1": lambda _: Oracle(),
 }
+FROZEN = PLAYERS | PARTNERS
 NEWEST = {name.partition("-")[0]: name for name in FROZEN}
 NAMES = (*NEWEST, *FROZEN)
+BARE_PLAYER_NAMES = tuple(bare for bare, name in NEWEST.items() if name in PLAYERS)
+PLAYER_NAMES = (*BARE_PLAYER_NAMES, *PLAYERS)
+"""The agents that play every preset. The partners do not, so lists of agents leave them out."""
 
 
 def options_of(name: str) -> dict[str, object]:

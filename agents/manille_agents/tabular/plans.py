@@ -6,7 +6,7 @@ import numpy as np
 
 from manille_agents.driver.seated import SeatedAgent
 from manille_agents.mixture import Mixture
-from manille_agents.protocols import has_memory, moves_of, probabilities_of, takes_batches
+from manille_agents.protocols import ROUNDING, has_memory, moves_of, probabilities_of, takes_batches
 from manille_agents.seeds import derive_seed
 from manille_agents.spec import AgentSpec
 from manille_agents.tabular.tree import GameTree, Report, Seat, in_chunks, part_of, silent
@@ -16,7 +16,6 @@ from manille_env.kernel.bitboards import lsb
 from manille_env.kernel.jit import long_entry
 from manille_env.kernel.layout import Row
 
-_ROUNDING = 1e-3  # how far from 1 the sum of an agent's probabilities may be
 _ASKED_TWICE = 100  # views on which an agent without probabilities must repeat its moves
 
 
@@ -117,7 +116,7 @@ def _pack(probabilities: Row, legal: Row, policy: Row) -> bool:
             total += policy[stop]
             stray -= policy[stop] > 0
             actions, stop = actions & (actions - 1), stop + 1
-        if stray or not abs(total - 1) <= _ROUNDING:
+        if stray or not abs(total - 1) <= ROUNDING:
             return False
         for sequence in range(start, stop):
             policy[sequence] /= total

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
-from threadpoolctl import threadpool_limits
 from tyro.conf import Positional, arg
 
 from manille_agents import Analysis, AnalyzingAgent, Judgement, judge
@@ -77,14 +76,13 @@ def run(arguments: Sequence[str]) -> None:
     flags = parse_flags(Flags, arguments, "manille review")
     agent = None if flags.judge == "none" else Judge(flags.judge, flags.seed)
     deals = _select(flags)
-    with threadpool_limits(1):  # on a busy machine, BLAS threads spend their time waiting
-        if flags.worst is None:
-            for deal in deals:
-                _tell_deal(deal, agent)
-        elif agent is None:
-            raise ValueError("--worst ranks mistakes by a judge's values: --judge cannot be none")
-        else:
-            _tell_worst(deals, agent, flags.worst)
+    if flags.worst is None:
+        for deal in deals:
+            _tell_deal(deal, agent)
+    elif agent is None:
+        raise ValueError("--worst ranks mistakes by a judge's values: --judge cannot be none")
+    else:
+        _tell_worst(deals, agent, flags.worst)
 
 
 def _select(flags: Flags) -> list[Deal]:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from threadpoolctl import threadpool_limits
 from tyro.conf import Positional, arg
 
 from manille_agents.driver.game import GameDriver
@@ -66,8 +65,7 @@ def run(arguments: Sequence[str]) -> None:
         driver.start_episode()
         for deal in range(1, deals + 1):
             print(f"\n=== deal {deal} ===")
-            with threadpool_limits(1):  # on a busy machine, BLAS threads spend their time waiting
-                _show_deal(game, driver, flags.seat, delay)
+            _show_deal(game, driver, flags.seat, delay)
             records.append(Record.of(game, [a, b, a, b], deal))
             driver.end_deal(game, episode_over=game.match_over or deal == deals)
             if game.match_over:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from manille_agents.spec import AgentSpec
-from manille_agents.spec.frozen import NEWEST
+from manille_agents.spec.frozen import BARE_PLAYER_NAMES
 from manille_app.table.errors import ApiError, check_full_game
 from manille_env import Rules
 from manille_env.cards import RANK_NAMES
@@ -23,7 +23,7 @@ class Catalog:
         """
         self._rules = check_full_game(rules)
         self._launch = secrets.token_hex(8) if explicit else None
-        self._specs = {name: AgentSpec.parse(name) for name in (*NEWEST, *named)}
+        self._specs = {name: AgentSpec.parse(name) for name in (*BARE_PLAYER_NAMES, *named)}
         fitting = (name for name in named if rules.game in _games(self._specs[name]))
         self._default = next(fitting, "basic")
 
@@ -53,7 +53,10 @@ def _games(spec: AgentSpec) -> list[str]:
     """A checkpoint plays only its own game, and so does a search that takes one as its policy."""
     if isinstance(policy := spec.options.get("policy"), AgentSpec):
         return _games(policy)
-    return list(RANK_NAMES) if spec.checkpoint is None else [spec.checkpoint.rules.game]
+    if spec.checkpoint is not None:
+        return [spec.checkpoint.rules.game]
+    networks = {game: spec.network(PRESETS[game]) for game in RANK_NAMES}
+    return [game for game, found in networks.items() if found is None or found.rules.game == game]
 
 
 def _ranks(game: str) -> list[tuple[str, int]]:

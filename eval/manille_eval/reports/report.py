@@ -102,8 +102,9 @@ def markdown_table(table: Table) -> str:
 def as_csv(rows: Sequence[dict[str, object]], quote_text: bool = False) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe before it."""
     text = io.StringIO()
-    quoting = csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
-    writer = csv.writer(text, lineterminator="\n", quoting=quoting)
+    writer = csv.writer(
+        text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
+    )
     writer.writerow(rows[0])
     for row in rows:
         writer.writerow(

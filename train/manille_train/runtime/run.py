@@ -23,6 +23,7 @@ from manille_train.rollout import RolloutCollector, Rows, select
 from manille_train.runtime.curve import Curve
 from manille_train.runtime.distributed import ProcessGroup, join_group
 from manille_train.runtime.folder import RunFolder
+from manille_train.runtime.lineage import shipped_agents_met
 from manille_train.runtime.logs import EventLog, History
 from manille_train.runtime.policy import check_output, finish, initial_network, to_checkpoint
 from manille_train.runtime.progress import ProgressBar
@@ -115,6 +116,7 @@ class Run(Generic[S]):
         self.network = network.to(group.place)
         self.games = RolloutCollector(self.settings, self.network, group, deal_seed)
         check_output(self.network, self.games.position())
+        self._met = header.get("met", []) if header else shipped_agents_met(self.settings)
 
         self._curve, self._events = Curve(self.settings), EventLog()
         self._state = TrainState(group)
@@ -303,6 +305,7 @@ class Run(Generic[S]):
             "settings": stored_settings(self.settings),
             "tally": self.counters._asdict(),
             "ranks": self._group.size,
+            "met": self._met,
         }
 
     @contextmanager
