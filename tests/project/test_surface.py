@@ -19,7 +19,15 @@ from scenes import ROOT
 RELEASED = ROOT / "tests/golden/surface.json"
 PACKAGES = ("manille_env", "manille_agents", "manille_eval", "manille_train", "manille_app")
 # Users are handed these, and never construct them.
-HANDED = {"AgentError", "Benchmark", "CrossPlay", "DealResults", "Encoding", "Evaluation"}
+HANDED = {
+    "AgentError",
+    "Benchmark",
+    "Comparison",
+    "CrossPlay",
+    "DealResults",
+    "Encoding",
+    "Evaluation",
+}
 HANDED |= {"Exploitability", "Snapshot", "Tournament", "View", "Views"}
 ANYWHERE = ("POSITIONAL_OR_KEYWORD", "POSITIONAL_ONLY")
 

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from manille_env import Encoding, Game
-from manille_train import ppo
+from manille_train import SuitNetwork, ppo
 from manille_train.advantages import Estimator, Values
 from manille_train.networks import SuitCritic
 from manille_train.rollout import Move, Position, select, stack
@@ -113,6 +113,13 @@ def test_the_drawn_decisions_give_the_gradient_of_all_of_them(tmp_path):
     assert error < 0.2 < 1 < bias
     shares = [len(some.action) / len(choices.action) for some in draws]
     assert sum(shares) / len(shares) == pytest.approx(settings.actor_share, rel=0.1)
+
+
+def test_the_actor_waits_while_the_critic_warms_up(tmp_path):
+    network, moved = SuitNetwork(Encoding.of("full"), 24, 1), []
+    settings = small(ppo, tmp_path, critic_warmup=0.5)
+    ppo.train(settings, network, callback=lambda _: moved.append(bool(network.suit_out.bias.any())))
+    assert moved == [False, False, True, True]
 
 
 def test_a_second_thread_changes_no_weight(tmp_path):

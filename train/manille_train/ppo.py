@@ -85,12 +85,14 @@ class Settings(CommonSettings):
     """The number of residual blocks in the built-in critic."""
     critic_pace: Annotated[Positive, Field(le=10**6)] = Default(1.0)
     """The factor by which the critic's learning rate is larger than the actor's."""
+    critic_warmup: Fraction = Default(0.0)
+    """The share of the budget in which only the critic learns. A new one misleads the actor."""
 
     algorithm: ClassVar[str] = "ppo"
     # The critic of a fine-tuned policy is new, and so needs large steps.
     FINE_TUNE_SETTINGS: ClassVar[Mapping[str, float]] = {
         **CommonSettings.FINE_TUNE_SETTINGS,
-        **{"entropy": 0.005, "final_entropy": 0.002, "critic_pace": 16.0},
+        **{"entropy": 0.005, "final_entropy": 0.002, "critic_pace": 16.0, "critic_warmup": 0.25},
     }
 
     def __post_init__(self) -> None:
@@ -169,9 +171,10 @@ def learn(run: Run[Settings], critic: nn.Module | None = None) -> Path:
         rate = schedule.learning_rate * settings.critic_pace
         critic_loss = run.aside(fit_critic, run, estimator, critic_optimizer, batches, rate)
         choices = draw_by_gradient(run, choices, schedule)
+        rate = schedule.learning_rate if progress >= settings.critic_warmup else 0.0
         for _ in range(settings.epochs):
             for some in run.minibatches(choices):
-                actor_optimizer.step(actor_loss(run, some, schedule), schedule.learning_rate)
+                actor_optimizer.step(actor_loss(run, some, schedule), rate)
 
         run.record(critic_loss=critic_loss(), explained_variance=estimates.explained_variance)
         run.record(learning_rate=schedule.learning_rate, entropy_bonus=schedule.entropy_bonus)

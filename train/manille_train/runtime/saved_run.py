@@ -18,7 +18,7 @@ STATE_FORMAT = Format("training state", version=2)
 _VERSION_1_DEFAULTS: dict[str, dict[str, Any]] = {
     "dmc": {"derived_features": False, "match_equity": False},
     "ppo": {"derived_features": False, "match_equity": False}
-    | {"afterstates": False, "actor_share": 1.0},
+    | {"afterstates": False, "actor_share": 1.0, "critic_warmup": 0.0},
 }
 
 
