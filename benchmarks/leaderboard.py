@@ -1,128 +1,173 @@
 """Write docs/leaderboard.md: python benchmarks/leaderboard.py --workers 2
 
-Finished work is kept in the folder, so a run that was stopped goes on where it was.
+Every figure is kept in leaderboard.csv. Only those that are missing there are measured, so a new
+agent costs its own games and no more. Delete a row to have it measured again.
 """
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import combinations
 from pathlib import Path
 
-import loky
 import numpy as np
 import tyro
 
-from manille_app.commands.shared.progress import progress_bar
-from manille_env import Rules
-from manille_env.game import deck_of
+from manille_env import BatchEnv, Rules
 from manille_env.internal.files import write_atomically
 from manille_env.kernel import layout as at
-from manille_eval import Tournament, cross_play, tournament
+from manille_eval import cross_play, exploit_by_search, tournament
 from manille_eval.arena.deals import CHUNK, rounds
 from manille_eval.arena.terms import Terms
 from manille_eval.reports.report import Figure, Table, markdown_table
-from manille_eval.stats.intervals import Estimate, estimate
-from manille_train.best_response import Exploitation, exploit
+from manille_eval.stats.intervals import Estimate, estimate, t_quantile
+from manille_eval.stats.ratings import fit_ratings
+from manille_train.best_response import exploit
+from stored_figures import Key, StoredFigures
 
 PAGE = Path(__file__).parents[1] / "docs" / "leaderboard.md"
 PRESETS = ("manille", "belgian", "macau")
-FAST = ("policy-v1", "expert-v1", "basic-v1", "random-v1")
-DEALS, SHUFFLED_DEALS, DECISIONS = 10_000, 20_000, 3_000_000
+SEED = 2027
+DEALS, SHUFFLED_DEALS, SEARCH_DEALS, DECISIONS = 10_000, 20_000, 300, 3_000_000
+
+ANCHOR, CHEAT = "basic-v1", "oracle-v1"
+SLOW = {"champion-v1": 90, "pimc-v1": 180, "ismcts-v1": 270, CHEAT: 200}
+"""The agents that search, with the most deals that each plays in a pairing."""
+FAST = ("policy-v1", "expert-v1", ANCHOR, "random-v1")
+PARTNERS = ("policy-v1", "expert-v1", ANCHOR)
+EXPLOITED = ("policy-v1", "expert-v1", ANCHOR)
 
 
 @dataclass(frozen=True)
 class Leaderboard:
-    folder: Path = Path("runs/leaderboard")
     workers: int = 1
-    seed: int = 2027
-    slow: int = 90
-    """The deals that champion plays in a pairing. The other search players get a multiple."""
+    folder: Path = Path("runs/leaderboard")
+    """The trained responses go here."""
 
-    @property
-    def searches(self) -> tuple[str, ...]:
-        names = ("champion-v1", "pimc-v1", "ismcts-v1")
-        return tuple(f"{name}@{times * self.slow}" for times, name in enumerate(names, 1))
-
-    def study(self, play, name: str, agents: tuple[str, ...], **options):
-        options |= {"seed": self.seed, "workers": self.workers, "out": self.folder / name}
-        with progress_bar(name) as progress:
-            return play(agents, progress=progress, **options)
+    @cached_property
+    def figures(self) -> StoredFigures:
+        return StoredFigures(Path(__file__).with_suffix(".csv"))
 
     def page(self) -> Iterator[str]:
         yield f"""# Leaderboard
 
-`python benchmarks/leaderboard.py --workers 2 --slow {self.slow}` writes this page. With `--slow 90`
-that takes about two hours on two AMD EPYC cores, and a run that was stopped goes on where it was.
-Its seed, {self.seed}, played no part in development. Every ± is a 95% interval, and every
-figure is in points per deal unless noted. [Evaluation](evaluation.md) has the methods."""
+Every figure is in points per deal unless noted, and every ± is a 95% interval.
+[Evaluation](evaluation.md) has the methods. `python benchmarks/leaderboard.py --workers 2` writes
+this page from [a table](../benchmarks/leaderboard.csv) that also has the other presets' pairings.
+It measures only what is missing there. Its seed, {SEED}, played no part in development."""
         yield from self.ratings()
         yield from self.partners()
         yield from self.exploitability()
         yield from self.shuffles()
 
     def ratings(self) -> Iterator[str]:
-        field = (*self.searches, *FAST, "oracle-v1@200")
-        played = [
-            self.study(tournament, f"tournament-{rules}", field, rules=rules, deals=DEALS)
-            for rules in PRESETS
-        ]
+        field = " ".join([*(f"{name}@{most}" for name, most in SLOW.items()), *FAST])
         yield f"""## Ratings
 
-A rating is the margin over `basic-v1` that fits all of an agent's results best. `oracle-v1` cheats,
-so it has none. A pairing plays {DEALS:,} duplicate deals, or as few as follow a slow agent's `@`:
+A rating is the margin over `{ANCHOR}` that fits all of an agent's results best. A pairing plays
+{DEALS:,} duplicate deals, or as few as follow a slow agent's `@`:
 
-```sh
-manille tournament {" ".join(field)} \\
-    --deals {DEALS} --seed {self.seed} --rules PRESET
+```console
+$ manille tournament --deals {DEALS} --seed {SEED} --rules PRESET \\
+    {field}
 ```"""
-        names = played[0].ratings
-        rows = [[name, *(Figure(one.ratings[name].points) for one in played)] for name in names]
-        yield table(["Agent", *PRESETS], rows)
-        for rules, one in zip(PRESETS, played, strict=True):
-            yield f"### The row's margin over the column, under `{rules}`"
-            yield markdown_table(one.matrix())
+        ratings = [self.rate(rules) for rules in PRESETS]
+        names = sorted(ratings[0], key=lambda name: -ratings[0][name].mean)
+        yield table(["Agent", *PRESETS], [[n, *(Figure(r[n]) for r in ratings)] for n in names])
+        yield f"""This is the row's margin over the column under `manille`. `{CHEAT}` cheats, so it
+has no rating. [Search](search.md#strength) has the closest pairings on more deals."""
+        ranked = [CHEAT, *names[:-1]]
+        rows = [
+            [a, *[""] * place, *(Figure(self.margin("manille", a, b)) for b in ranked[place + 1 :])]
+            for place, a in enumerate(ranked[:-1])
+        ]
+        yield table(["", *ranked[1:]], rows)
+
+    def rate(self, rules: str) -> dict[str, Estimate]:
+        """The tournament's fit, on two-valued samples with each pairing's mean and variance."""
+        cells = {}
+        for a, b in combinations([*SLOW, *FAST], 2):
+            (mean, _, high), deals = self.margin(rules, a, b), deals_of(a, b)
+            spread = (high - mean) / t_quantile(deals - 1) * math.sqrt(deals - 1)
+            if CHEAT not in (a, b):
+                cells[a, b] = mean + spread * np.resize([-1, 1], deals), np.full(deals, 0.5)
+        return {name: rating.points for name, rating in fit_ratings(cells, ANCHOR, SEED).items()}
+
+    def margin(self, rules: str, a: str, b: str) -> Estimate:
+        if a > b:
+            return -self.margin(rules, b, a)
+        key = Key("margin", rules, a, b, deals_of(a, b))
+        anchor = b if a == CHEAT else a
+
+        def play() -> Estimate:
+            options = {"rules": rules, "deals": key.deals, "seed": SEED, "workers": self.workers}
+            return tournament([a, b], anchor=anchor, **options).results[0].margin_estimate
+
+        return self.figures.get(key, play)
 
     def partners(self) -> Iterator[str]:
-        agents, partners = (*self.searches, *FAST[:3]), FAST[:3]
-        yield """## Cross-play
+        yield """## Partners
 
-The row's margin against two `expert-v1`, beside itself and beside the column, with as many deals as
-above. In brackets is the [fit](evaluation.md#cross-play): below 0, the two misunderstand each
-other. Only `policy-v1`, and so `champion-v1`, ever trained with a partner: with itself, and with
-`expert-v1`."""
-        for rules in PRESETS:
-            options = {"partners": partners, "rules": rules, "deals": DEALS}
-            played = self.study(cross_play, f"crossplay-{rules}", agents, **options)
-            rows = [
-                [agent, Figure(played.beside(agent, agent).margin_estimate)]
-                + ["" if p == agent else mixed(played, agent, p) for p in partners]
-                for agent in (name.partition("@")[0] for name in agents)
-            ]
-            yield table([rules, "itself", *partners], rows)
+This is the row's margin against two `expert-v1` under `manille`, beside itself and beside the
+column, on as many deals as above. In brackets is the [fit](evaluation.md#cross-play): below 0, the
+two misunderstand each other. The networks, and so the champions, trained beside themselves and
+beside `expert-v1`."""
+        agents = [name for name in (*SLOW, *PARTNERS) if name != CHEAT]
+        yield table(["", "itself", *PARTNERS], [[agent, *self.beside(agent)] for agent in agents])
+
+    def beside(self, agent: str) -> Iterator[str]:
+        deals = deals_of(agent)
+
+        @cache
+        def played():
+            return cross_play([agent], PARTNERS, deals=deals, seed=SEED, workers=self.workers)
+
+        def margin(partner: str) -> Figure:
+            key = Key("beside", "manille", agent, partner, deals)
+            return Figure(
+                self.figures.get(key, lambda: played().beside(agent, partner).margin_estimate)
+            )
+
+        def fit(partner: str) -> Figure:
+            key = Key("fit", "manille", agent, partner, deals)
+            return Figure(self.figures.get(key, lambda: played().fit(agent, partner)))
+
+        yield str(margin(agent))
+        yield from ("" if p == agent else f"{margin(p)} ({fit(p)})" for p in PARTNERS)
 
     def exploitability(self) -> Iterator[str]:
         yield f"""## Exploitability
 
-`manille exploit AGENT --decisions {DECISIONS} --seed {self.seed} --rules PRESET --threads 1` trains
-`policy-v1` on against the agent. Each cell is the response's margin on 10,000 fresh deals: a
-**lower bound**, for this budget. One near 0 means that nothing was found, and not that nothing is
-there. The response starts with `policy-v1`'s margin in the tables above, and only the rest was
-learned here. The search players are too slow to train against."""
-        targets = list(product(FAST[:3], PRESETS))
-        with loky.ProcessPoolExecutor(self.workers) as pool:
-            found = dict(zip(targets, pool.map(self.response, targets), strict=True))
+Each cell is the margin of a response to the row, and so a **lower bound**. One near 0 means that
+nothing was found, and not that nothing is there. [Exploitability](exploitability.md) describes the
+methods. The search is `manille exploit AGENT --method search --seed {SEED}`, on {SEARCH_DEALS}
+deals. The training is
+`manille exploit AGENT --decisions {DECISIONS} --seed {SEED} --threads 1 --rules PRESET`, on
+{DEALS:,} deals. Against a heuristic it starts with `policy-v1`'s margin, and only the rest is
+learned. The search players are too slow for either method."""
         rows = [
-            [a, *(Figure(found[a, r].result.margin_estimate) for r in PRESETS)] for a in FAST[:3]
+            [agent, self.search_response(agent), *(self.response(agent, r) for r in PRESETS)]
+            for agent in EXPLOITED
         ]
-        yield table(["Agent", *PRESETS], rows)
-        draw_curves(found, PAGE.with_name("exploitability.png"))
-        yield "![Each response's margin as it trains](exploitability.png)"
+        yield table(["Agent", "search, manille", *(f"training, {r}" for r in PRESETS)], rows)
 
-    def response(self, target: tuple[str, str]) -> Exploitation:
-        agent, rules = target
-        options = {"out": self.folder / f"exploit-{agent}-{rules}", "threads": 1, "quiet": True}
-        return exploit(agent, decisions=DECISIONS, rules=rules, seed=self.seed, **options)
+    def search_response(self, agent: str) -> Figure | str:
+        def play() -> Estimate:
+            found = exploit_by_search(agent, deals=SEARCH_DEALS, seed=SEED, workers=self.workers)
+            return found.result.margin_estimate
+
+        key = Key("search response", "manille", agent, "", SEARCH_DEALS)
+        return "" if agent == ANCHOR else Figure(self.figures.get(key, play))
+
+    def response(self, agent: str, rules: str) -> Figure:
+        def train() -> Estimate:
+            options = {"out": self.folder / f"{agent}-{rules}", "threads": 1, "seed": SEED}
+            return exploit(
+                agent, decisions=DECISIONS, rules=rules, **options
+            ).result.margin_estimate
+
+        return Figure(self.figures.get(Key("trained response", rules, agent, "", DEALS), train))
 
     def shuffles(self) -> Iterator[str]:
         yield f"""## Three Hindu shuffles, or a uniform one
@@ -130,40 +175,49 @@ learned here. The search players are too slow to train against."""
 A gathered deck lies in tricks, and a few Hindu shuffles leave many cards of a suit together.
 Manille's packets can carry such a run into one hand; Macau, dealt card by card, spreads it round
 the table. Over {SHUFFLED_DEALS:,} deals of each kind:"""
-        yield table(["", "uniform", "Hindu", "change"], list(self.hands()))
+        yield table(["", "uniform", "Hindu", "change"], list(hands()))
         yield f"""The next table has each margin with Hindu shuffles less the same with uniform
-ones, from `manille tournament {" ".join(FAST[:3])} --deals {SHUFFLED_DEALS} --seed {self.seed + 1}`
-with each `--shuffle`. No shipped agent remembers the last deal, or reads the deck from it."""
-        changes: dict[str, list[Figure]] = {}
-        for rules in PRESETS:
-            uniform, hindu = (self.shuffled(rules, how).results for how in ("uniform", "hindu"))
-            for before, after in zip(uniform, hindu, strict=True):
-                figure = Figure(change(-before.margin_estimate, -after.margin_estimate))
-                changes.setdefault(f"{before.b} over {before.a}", []).append(figure)
-        yield table(["", *PRESETS], [[name, *figures] for name, figures in changes.items()])
+ones, from `manille tournament policy-v1 expert-v1 --deals {SHUFFLED_DEALS} --seed {SEED + 1}` with
+each `--shuffle`. No shipped agent remembers the last deal, or reads the deck from it."""
+        rows = [
+            [f"{a} over {b}", *(Figure(self.hindu_change(rules, a, b)) for rules in PRESETS)]
+            for a, b in combinations(("policy-v1", "expert-v1", ANCHOR), 2)
+        ]
+        yield table(["", *PRESETS], rows)
 
-    def shuffled(self, rules: str, shuffle: str) -> Tournament:
-        other = replace(self, seed=self.seed + 1)
-        options = {"rules": rules, "shuffle": shuffle, "deals": SHUFFLED_DEALS}
-        return other.study(tournament, f"{shuffle}-{rules}", FAST[:3], **options)
+    def hindu_change(self, rules: str, a: str, b: str) -> Estimate:
+        def margin(shuffle: str) -> Estimate:
+            options = {"rules": rules, "deals": SHUFFLED_DEALS, "workers": self.workers}
+            (result,) = tournament([a], anchor=b, seed=SEED + 1, shuffle=shuffle, **options).results
+            return result.margin_estimate if result.a == a else -result.margin_estimate
 
-    def hands(self) -> Iterator[list[str | Figure]]:
-        for preset in ("manille", "macau"):
-            both = [shapes(preset, how, self.seed) for how in ("uniform", "hindu")]
-            for label in both[0]:
-                before, after = (estimate(one[label].mean(1)) for one in both)
-                means = (f"{one.mean:.2f}" for one in (before, after))
-                yield [f"{preset}: {label}", *means, Figure(change(before, after))]
+        key = Key("Hindu less uniform", rules, a, b, SHUFFLED_DEALS)
+        return self.figures.get(key, lambda: change(margin("uniform"), margin("hindu")))
 
 
-def shapes(preset: str, shuffle: str, seed: int) -> dict[str, np.ndarray]:
+def deals_of(*agents: str) -> int:
+    return min(SLOW.get(agent, DEALS) for agent in agents)
+
+
+def hands() -> Iterator[list[str | Figure]]:
+    for preset in ("manille", "macau"):
+        both = [shapes(preset, how) for how in ("uniform", "hindu")]
+        for label in both[0]:
+            before, after = (estimate(one[label].mean(1)) for one in both)
+            means = (f"{one.mean:.2f}" for one in (before, after))
+            yield [f"{preset}: {label}", *means, Figure(change(before, after))]
+
+
+def shapes(preset: str, shuffle: str) -> dict[str, np.ndarray]:
     """Measures of how the suits lie, each with a row for every deal."""
-    terms = Terms(rules=Rules.preset(preset), seed=seed, shuffle=shuffle)
+    terms = Terms(rules=Rules.preset(preset), seed=SEED, shuffle=shuffle)
     starts, ranks = range(0, SHUFFLED_DEALS, CHUNK), terms.rules.num_cards // 4
-    games = np.vstack([next(rounds(terms, range(start, start + CHUNK))) for start in starts])
-    suits = games[:, at.HANDS : at.HANDS + 4, None] >> ranks * np.arange(4)
+    dealt = [next(rounds(terms, range(start, start + CHUNK))) for start in starts]
+    decks, dealers = map(np.concatenate, zip(*dealt, strict=True))
+    batch = BatchEnv(len(decks), terms.rules)
+    batch.reset(decks=decks, dealers=dealers)
+    suits = batch.rows[:, at.HANDS : at.HANDS + 4, None] >> ranks * np.arange(4)
     lengths = np.bitwise_count(suits & (1 << ranks) - 1)
-    decks = np.array([deck_of(game, terms.rules) for game in games])
     return {
         "% of neighbours in the deck that share a suit": 100 * (np.diff(decks // ranks) == 0),
         "cards in a hand's longest suit": lengths.max(2),
@@ -179,29 +233,6 @@ def change(before: Estimate, after: Estimate) -> Estimate:
 
 def table(header: list[str], rows: list) -> str:
     return markdown_table(Table("", header, rows))
-
-
-def mixed(played, agent: str, partner: str) -> str:
-    margin = played.beside(agent, partner).margin_estimate
-    return f"{Figure(margin)} ({Figure(played.fit(agent, partner))})"
-
-
-def draw_curves(found: dict, path: Path) -> None:
-    from matplotlib.figure import Figure as Picture
-
-    picture = Picture(figsize=(10, 3.2), layout="constrained")
-    plots = dict(zip(PRESETS, picture.subplots(1, 3, sharey=True), strict=True))
-    for (agent, rules), one in found.items():
-        decisions, margin, error = np.array([[*point.values()] for point in one.curve]).T
-        plots[rules].plot(decisions / 1e6, margin, label=f"against {agent}")
-        plots[rules].fill_between(decisions / 1e6, margin - error, margin + error, alpha=0.2)
-    for rules, plot in plots.items():
-        plot.set(title=rules, xlabel="million decisions")
-        plot.axhline(0, color="grey", linewidth=0.8)
-        plot.spines[["top", "right"]].set_visible(False)
-    plots["manille"].set_ylabel("the response's margin")
-    picture.legend(*plot.get_legend_handles_labels(), loc="outside right center", frameon=False)
-    picture.savefig(path, dpi=100)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from manille_agents import partner_names
 from manille_agents.spec import Player
 from manille_env import Rules
 from manille_env.internal.checks import check_choice
@@ -14,13 +15,14 @@ from manille_env.internal.files import PathLike
 from manille_env.rules import PRESETS, describe_rules
 from manille_eval.arena.pairings import Pairing
 from manille_eval.arena.studies import Study, Venue
-from manille_eval.arena.teams import Roster, Team
+from manille_eval.arena.teams import Member, Roster, Team
 from manille_eval.arena.terms import Terms
 from manille_eval.duplicate import Progress
 from manille_eval.evaluation import Evaluation, stamp
 from manille_eval.reports.report import Figure, Report
 from manille_eval.reports.summaries import results_table, sources, style_table
-from manille_eval.stats.intervals import mean_of
+from manille_eval.stats.intervals import Estimate, mean_of
+from manille_eval.teamwork import Teamwork, held_out_partners_met
 
 
 class Trial(NamedTuple):
@@ -44,6 +46,10 @@ class Trial(NamedTuple):
         }
         return ", ".join([self.opponent, *(text for text, holds in details.items() if holds)])
 
+    @property
+    def is_teamwork(self) -> bool:
+        return self.partner in partner_names("held-out")
+
 
 SUITES = {
     "v1": (
@@ -59,9 +65,11 @@ SUITES = {
         Trial("expert-v1", 1000, 10_000, partner="policy-v1"),
         Trial("expert-v1", 1000, 10_000, shuffle="hindu"),
         Trial("expert-v1", 100, 1000, episode="match"),
-    )
+    ),
 }
 TIERS = ("quick", "full")
+_SEEDS_PER_SUITE = 100  # each trial has a seed of its own, and so deals of its own
+_TEAMWORK_PRESET = "manille"
 
 
 def benchmark(
@@ -91,51 +99,104 @@ def benchmark(
     check_choice("tier", tier, TIERS)
     preset = describe_rules(rules) if isinstance(rules, Rules) else rules
     check_choice("preset", preset, PRESETS)
-    roster, trials, pairings = Roster(), [], []
-    member = roster.member(agent)
-    for number, trial in enumerate(SUITES[suite]):
-        if count := getattr(trial, tier):
-            terms = Terms(rules=PRESETS[preset], seed=number, held_out=True)
+    member = (roster := Roster()).member(agent)
+    planned = plan(roster, member, suite, tier, preset)
+    met = held_out_partners_met(member.spec, PRESETS[preset])
+    study = partial(Benchmark, member.name, suite, tier, [*planned], met)
+    return Venue(out, workers, ray, progress).run("benchmark", [*planned.values()], study)
+
+
+def plan(
+    roster: Roster, member: Member, suite: str, tier: str, preset: str
+) -> dict[Trial, Pairing]:
+    """The trials that a tier has under a preset, each with the games that it stands for."""
+    planned = {}
+    for seed, trial in enumerate(SUITES[suite], _SEEDS_PER_SUITE * [*SUITES].index(suite)):
+        count = getattr(trial, tier)
+        if count and (preset == _TEAMWORK_PRESET or not trial.is_teamwork):
+            terms = Terms(rules=PRESETS[preset], seed=seed, held_out=True)
             terms = replace(terms, episode=trial.episode, shuffle=trial.shuffle)
             team = Team(member, roster.member(trial.partner) if trial.partner else member)
             caller = roster.member(trial.calls) if trial.calls else None
-            pairings.append(Pairing(team, roster.team(trial.opponent), terms, count, caller))
-            trials.append(trial)
-    study = partial(Benchmark, member.name, suite, tier, trials)
-    return Venue(out, workers, ray, progress).run("benchmark", pairings, study)
+            planned[trial] = Pairing(team, roster.team(trial.opponent), terms, count, caller)
+    return planned
 
 
 class Benchmark(Study):
     """The result of `benchmark`."""
 
+    score: Estimate
+    """The mean margin over the suite's main opponents: (mean, low, high)."""
+    match_win_rate: Estimate | None = None
+    """The share of whole matches that it won against the newest of those. Suite `v1` has none."""
+    teamwork: Estimate | None = None
+    """The mean margin beside the held-out partners. Only `manille` has it, and not in `v1`."""
+    warnings: list[str]
+    """Reasons why a figure cannot be compared with other agents'."""
+
     def __init__(
-        self, agent: str, suite: str, tier: str, trials: list[Trial], results: list[Evaluation]
+        self,
+        agent: str,
+        suite: str,
+        tier: str,
+        trials: list[Trial],
+        met: list[str],
+        results: list[Evaluation],
     ) -> None:
         self.agent, self.suite, self.tier, self.results = agent, suite, tier, results
         self._trials = list(zip(trials, results, strict=True))
         self._scored = [result for trial, result in self._trials if trial.scored]
         self.score = mean_of([result.margin_estimate for result in self._scored])
-        """The mean margin over the suite's three main opponents: (mean, low, high)."""
+        self._matches = None
+        if suite != "v1":
+            (self._matches,) = (
+                r for t, r in self._trials if t.episode == "match" and not t.is_teamwork
+            )
+            self.match_win_rate = self._matches.win_rate_estimate
+        beside = {str(t.partner): result for t, result in self._trials if t.is_teamwork}
+        self._teamwork = Teamwork(beside, tier, met) if beside else None
+        self.teamwork = self._teamwork.mean if self._teamwork else None
+        self.warnings = self._teamwork.warnings if self._teamwork else []
 
     def to_json(self) -> dict[str, Any]:
+        figures: dict[str, Any] = {"score": self.score._asdict()}
+        if self.match_win_rate:
+            figures |= {
+                "match_win_rate": self.match_win_rate._asdict(),
+                "teamwork": self.teamwork and self.teamwork._asdict(),
+                "partners": self._teamwork.partners_json() if self._teamwork else [],
+                "warnings": self.warnings,
+            }
         return {
             **stamp("benchmark"),
             **{"agent": self.agent, "suite": self.suite, "tier": self.tier},
-            "score": self.score._asdict(),
+            **figures,
             "results": [{"trial": trial.label} | r.to_json() for trial, r in self._trials],
         }
 
     def report(self) -> Report:
-        labels = [f"{trial.label} ({result.pairs:,})" for trial, result in self._trials]
-        opponents = ", ".join(result.b for result in self._scored)
-        lead = (
-            f"score {Figure(self.score)} on suite {self.suite}, {self.tier} tier, under the "
-            f"{self.results[0].rules.name} rules. The score is the mean margin over {opponents}."
-        )
+        listed = {f"{t.label} ({r.pairs:,})": r for t, r in self._trials if not t.is_teamwork}
         styles = [(r.b, r.seconds_a_move[0], r.style[0]) for r in self._scored]
         tables = [
-            results_table("Results", "against (pairs)", labels, self.results),
+            results_table("Results", "against (pairs)", [*listed], [*listed.values()]),
+            *([self._teamwork.table()] if self._teamwork else []),
             style_table("Style", "against", styles),
         ]
         seeds = f"Held-out deals of suite {self.suite}; results.json has each trial's seed"
-        return Report(self.agent, lead, tables, [*sources(self.results), seeds])
+        return Report(self.agent, self._lead(), tables, [*sources(self.results), seeds])
+
+    def _lead(self) -> str:
+        opponents = ", ".join(result.b for result in self._scored)
+        sentences = [
+            f"score {Figure(self.score)} on suite {self.suite}, {self.tier} tier, under the "
+            f"{self.results[0].rules.name} rules. The score is the mean margin over {opponents}."
+        ]
+        if self._matches:
+            rate = Figure(self._matches.win_rate_estimate, "share")
+            sentences.append(f"It wins {rate} of its matches against {self._matches.b}.")
+            sentences.append(
+                f"Its teamwork is {Figure(self.teamwork)}."
+                if self.teamwork
+                else f"Teamwork is measured under {_TEAMWORK_PRESET} only."
+            )
+        return " ".join([*sentences, *(f"Warning: {warning}" for warning in self.warnings)])

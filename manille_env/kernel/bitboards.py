@@ -92,9 +92,14 @@ def strength(state: Row, card: int) -> int:
 
 
 @kernel
-def card_points(state: Row, card: int) -> int:
+def rank_points(rank: int, num_ranks: int) -> int:
     """In both games the five strongest cards of a suit are worth 1 to 5."""
-    return max(0, strength(state, card) + 6 - ranks(state))
+    return max(0, rank + 6 - num_ranks)
+
+
+@kernel
+def card_points(state: Row, card: int) -> int:
+    return rank_points(strength(state, card), ranks(state))
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,11 @@ from manille_env.rules import format_version
 
 FILE_NAME = "policy.safetensors"
 _FORMAT = Format("checkpoint", version=2)
+
+
+def policy_file(path: PathLike) -> Path:
+    """A run's folder stands for the policy in it."""
+    return as_path(path) / FILE_NAME if as_path(path).is_dir() else as_path(path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +64,7 @@ class Checkpoint:
         Args:
             path: A checkpoint's file, or a run's folder.
         """
-        path = as_path(path) / FILE_NAME if as_path(path).is_dir() else as_path(path)
+        path = policy_file(path)
         header, weights = _FORMAT.read(path)
         try:
             rules = Rules(**header["rules"])

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manille_env import Encoding
+from manille_env.kernel.bitboards import rank_points
 from manille_env.kernel.jit import LaneKernel, kernel, long_entry, routine
 from manille_env.kernel.layout import PLAYING, Row
 
@@ -112,12 +113,6 @@ def starts(ranks: int) -> Starts:
 
 
 @kernel
-def card_points(rank: int, ranks: int) -> int:
-    """In both games the five highest ranks count 1 to 5."""
-    return max(0, rank - ranks + 6)
-
-
-@kernel
 def suit_size(ranks: int) -> int:
     return _SUIT_FACTS + ROWS * ranks
 
@@ -162,9 +157,9 @@ def write_counts(seen: Row, ranks: int, suit: int, out: Row) -> None:
             out[block + TOP_UNSEEN + place] = ONE * is_unseen
         if not unseen:
             out[block + MASTERS] += 3 * is_held
-        held, held_points = held + is_held, held_points + is_held * card_points(rank, ranks)
+        held, held_points = held + is_held, held_points + is_held * rank_points(rank, ranks)
         unseen += is_unseen
-        unseen_points += is_unseen * card_points(rank, ranks)
+        unseen_points += is_unseen * rank_points(rank, ranks)
     out[block + HELD], out[block + HELD_POINTS] = held, held_points // 2
     out[block + UNSEEN], out[block + UNSEEN_POINTS] = unseen, unseen_points // 2
     out[block + HELD_IS + min(held, 4)] = out[block + UNSEEN_IS + min(unseen, 5)] = ONE
@@ -210,7 +205,7 @@ def write_shared(seen: Row, ranks: int, out: Row, block: int) -> None:
             held += seen[at.hand + suit * ranks + rank]
             for seat in range(1, 4):
                 played = seen[at.trick + (4 * seat + suit) * ranks + rank]
-                in_trick += played * card_points(rank, ranks)
+                in_trick += played * rank_points(rank, ranks)
     for index in range(4):
         out[block + DEALER + index] = ONE * seen[at.dealer + index]
         out[block + JOINED + index] = ONE * seen[at.joined_by + index]

@@ -7,11 +7,11 @@ history of the deal, are left out: they add little once the hands are known.
 from manille_agents.neural.features import (
     ONE,
     TRUMP_BLOCK,
-    card_points,
     copy_trump_block,
     starts,
     write_shared,
 )
+from manille_env.kernel.bitboards import rank_points
 from manille_env.kernel.jit import LaneKernel, kernel, long_entry, routine
 from manille_env.kernel.layout import Row
 
@@ -51,7 +51,7 @@ def write_suit(state: Row, ranks: int, suit: int, out: Row) -> None:
             if state[hand + card]:
                 out[cell + (HAND_ROWS + seat) * ranks] = ONE
                 out[block + HELD + seat] += 2
-                out[block + HELD_POINTS + seat] += (card_points(rank, ranks) + 1) // 2
+                out[block + HELD_POINTS + seat] += (rank_points(rank, ranks) + 1) // 2
                 if place < 4:
                     out[block + TOP_HELD_BY + 4 * place + seat] = ONE
                 place += 1

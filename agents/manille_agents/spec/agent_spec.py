@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeAlias
 
-from manille_agents.neural.checkpoint import FILE_NAME, Checkpoint
+from manille_agents.neural.checkpoint import Checkpoint, policy_file
 from manille_agents.neural.shipped import is_network, nearest_preset, shipped_checkpoint
 from manille_agents.protocols import Agent, BatchAgent, has_memory, takes_batches
 from manille_agents.spec import frozen, makers, names, versions
@@ -136,7 +136,7 @@ def _from_text(given: PathLike) -> AgentSpec:
     if (path := names.checkpoint_path(given)) is None:
         error = unknown("agent", os.fspath(agent), frozen.PLAYER_NAMES)
         raise ValueError(f"{error}, or give a checkpoint's path or module:Class")
-    file = path / FILE_NAME if path.is_dir() else path
+    file = policy_file(path)
     stored, version = versions.load_with_digest(file, partial(load_stored, file))
     maker = partial(_from_checkpoint, stored, title, options)
     return AgentSpec(title, maker, partial(str, version), options, stored, settled=True)

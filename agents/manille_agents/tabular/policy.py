@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from manille_agents.neural.checkpoint import FILE_NAME, Checkpoint
+from manille_agents.neural.checkpoint import Checkpoint, policy_file
 from manille_agents.protocols import check_turn, check_turns, legal_masks
 from manille_agents.tabular.keys import LARGEST_HAND, infoset_keys
 from manille_agents.tabular.tree import GameTree, in_chunks
 from manille_env import Contract, Rules, View, Views
 from manille_env.cards import TRUMP_NAMES
-from manille_env.internal.files import Format, PathLike, as_path
+from manille_env.internal.files import Format, PathLike
 from manille_env.kernel import layout as at
 from manille_env.kernel.layout import Row
 from manille_env.rules import describe_rules
@@ -81,7 +80,7 @@ class TabularPolicy:
         Args:
             path: Its file, or the folder of a CFR run.
         """
-        header, arrays = _FORMAT.read(path := _file_at(path))
+        header, arrays = _FORMAT.read(path := policy_file(path))
         try:
             contract = None if header["contract"] is None else Contract(**header["contract"])
             rules, training = Rules(**header["rules"]), header["training"]
@@ -98,11 +97,7 @@ class TabularPolicy:
 
 def load_stored(path: PathLike) -> Checkpoint | TabularPolicy:
     """The network or the table in a file, or in a run's folder."""
-    return (TabularPolicy if _FORMAT.is_format_of(_file_at(path)) else Checkpoint).load(path)
-
-
-def _file_at(path: PathLike) -> Path:
-    return as_path(path) / FILE_NAME if as_path(path).is_dir() else as_path(path)
+    return (TabularPolicy if _FORMAT.is_format_of(policy_file(path)) else Checkpoint).load(path)
 
 
 def tabulate(tree: GameTree, policies: Sequence[Row], training: Mapping[str, Any]) -> TabularPolicy:
