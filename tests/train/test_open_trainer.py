@@ -9,12 +9,13 @@ from torch import nn
 
 from manille_agents import Checkpoint, Mixture, make_agent
 from manille_app.cli import main
+from manille_agents.neural.shipped import shipped_checkpoint
 from manille_env import BatchEnv, Encoding, Game
 from manille_eval import evaluate
 from manille_train import SuitNetwork, dmc, ppo, torch_agent
 from manille_train.best_response import exploit
 from manille_train.runtime.saved_run import read_state
-from small_runs import SMALL, small
+from small_runs import SMALL, small, weights
 from users_agents import Listener, Lowest
 
 trainers = pytest.mark.parametrize("trainer", [ppo, dmc], ids=["ppo", "dmc"])
@@ -36,6 +37,15 @@ def test_a_warm_start_takes_the_architecture_and_resumes(tmp_path):
     ppo.train(settings, resume=True)
     stored = Checkpoint.load(folder)
     assert (stored.architecture.width, stored.training["tally"]["updates"]) == (96, 4)
+
+
+def test_a_network_brings_its_skill_to_the_other_game_and_back(tmp_path):
+    there, start = {"rules": "macau", "stop_after": 1e-9, **SHAPELESS}, "sparring1-v1"
+    macau = ppo.train(small(ppo, tmp_path / "macau", start=start, **there))
+    assert evaluate(macau, "basic", rules="macau", deals=300, seed=0).margin_estimate.low > 0
+    back = ppo.train(small(ppo, tmp_path / "back", start=macau, **there | {"rules": "manille"}))
+    before, after = shipped_checkpoint(start, "manille").weights, weights(back)
+    assert all(np.allclose(after[n], before[n], atol=1e-4) for n in before if "calls" not in n)
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ import pytest
 import torch
 
 from manille_agents import make_agent
+from manille_agents.spec import AgentSpec, frozen
 from manille_env.kernel import layout as at
 from manille_train import SuitNetwork, dmc, ppo
 from manille_train.runtime.distributed import device_of_rank
@@ -44,6 +45,19 @@ def test_a_run_in_pieces_is_the_same_run(trainer, optimizer, tmp_path):
     assert same_weights(whole, pieces)
     assert len((pieces / "log.csv").read_text().splitlines()) == 5
     assert updates(trainer.train(piece, resume=True)) == 4
+
+
+def test_a_newer_version_of_an_agent_does_not_enter_a_run_halfway(tmp_path, monkeypatch):
+    settings = small(ppo, tmp_path / "whole", opponents="basic")
+    whole, piece = ppo.train(settings), replace(settings, out=tmp_path / "pieces")
+    ppo.train(replace(piece, stop_after=1e-9))
+    monkeypatch.setitem(frozen.FROZEN, "basic-v2", frozen.FROZEN["expert-v1"])
+    monkeypatch.setitem(frozen.NEWEST, "basic", "basic-v2")
+    assert same_weights(whole, ppo.train(piece, resume=True))
+    assert AgentSpec.read("basic").title == "basic-v2"
+    later = ppo.train(replace(settings, out=tmp_path / "later"))
+    assert not same_weights(whole, later)
+    assert "basic-v2" in read_state(later)[0]["versions"]
 
 
 def test_a_budget_in_minutes_ends_and_can_be_extended(tmp_path):

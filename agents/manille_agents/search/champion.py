@@ -52,12 +52,9 @@ class Champion(SearchAgent):
         name: str | None = None,
     ) -> None:
         super().__init__(seed)
-        if belief is not None and pool != POOL:
-            raise ValueError("pool sets the default belief, so it cannot be given with a belief")
+        check_own_belief(belief, pool != POOL)
         self._worlds, self._policy = check_budget("worlds", worlds), RolloutPolicy.of(policy)
-        self._belief = check_belief(
-            PolicyBelief(self._policy, pool=pool) if belief is None else belief
-        )
+        self._belief = PolicyBelief(self._policy, pool=pool) if belief is None else belief
         self.name = name
         if name is None and (policy is not None or belief is not None):
             self.name = name_with_options(
@@ -70,7 +67,8 @@ class Champion(SearchAgent):
 
     def _choose(self, view: View) -> tuple[int, float]:
         (candidates, prior), sample = self._candidates(view), self._sample(view)
-        rewards, weights = self._roll_out(view, sample, candidates), _outcome_weights(sample)
+        rewards = roll_out(self._policy, view, sample, candidates)
+        weights = _outcome_weights(sample)
         best = int((match_values(view, rewards) @ weights + prior).argmax())
         return candidates[best], rewards[best] @ weights
 
@@ -80,7 +78,7 @@ class Champion(SearchAgent):
         # A network's rounding can depend on its batch, so the candidates get the same as in `act`.
         for batch in (candidates, np.setdiff1d(np.arange(len(rewards)), candidates)):
             if len(batch):
-                rewards[batch] = self._roll_out(view, sample, batch)
+                rewards[batch] = roll_out(self._policy, view, sample, batch)
         weights = _outcome_weights(sample)
         best = int((match_values(view, rewards[candidates]) @ weights + prior).argmax())
         return SearchResult(
@@ -91,29 +89,43 @@ class Champion(SearchAgent):
         )
 
     def _candidates(self, view: View) -> tuple[Row, np.ndarray]:
-        """The policy's best actions, as indices of the legal ones, and its bonus for each."""
-        logits = self._policy.logits(view.rules, view.row[None])[0, list(view.legal_actions)]
-        candidates = np.argsort(-logits, kind="stable")
-        if self._policy.is_network:
-            candidates = candidates[:CANDIDATES]
-        return candidates, POINTS_PER_LOGIT * logits[candidates]
+        """The policy's best actions, and its bonus for each."""
+        candidates, logits = likeliest_actions(self._policy, view)
+        return candidates, POINTS_PER_LOGIT * logits
 
     def _sample(self, view: View) -> Sample:
         return sample_from(self._belief, view, effort(view) * self._worlds, self._key(view))
 
-    def _roll_out(self, view: View, sample: Sample, indices: Row) -> Row:
-        """The rewards of some legal actions, with two outcomes per world: (actions, 2 * worlds).
 
-        The policy plays each world on. Its last tricks are solved, which overrates the players,
-        and also played by the policy, which underrates them.
-        """
-        actions = np.array(view.legal_actions)[indices]
-        games, outcomes = branch(Worlds(view).as_games(sample.hands), actions), []
-        for tricks_left in (SOLVED_TRICKS, 0):
-            self._policy.play_on(view.rules, games, view.rules.deck_size - 4 * tricks_left)
-            rewards = rewards_of(games, final_points(games), view.seat & 1)
-            outcomes.append(rewards.reshape(len(actions), -1))
-        return np.hstack(outcomes)
+def check_own_belief(belief: Belief | None, has_pool: bool) -> None:
+    if belief is not None:
+        if has_pool:
+            raise ValueError("pool sets the default belief, so it cannot be given with a belief")
+        check_belief(belief)
+
+
+def likeliest_actions(policy: RolloutPolicy, view: View) -> tuple[Row, np.ndarray]:
+    """The policy's best actions, as indices of the legal ones, and their logits."""
+    logits = policy.logits(view.rules, view.row[None])[0, list(view.legal_actions)]
+    indices = np.argsort(-logits, kind="stable")
+    if policy.is_network:
+        indices = indices[:CANDIDATES]
+    return indices, logits[indices]
+
+
+def roll_out(policy: RolloutPolicy, view: View, sample: Sample, indices: Row) -> Row:
+    """The rewards of some legal actions, with two outcomes per world: (actions, 2 * worlds).
+
+    The policy plays each world on. Its last tricks are solved, which overrates the players, and
+    also played by the policy, which underrates them.
+    """
+    actions = np.array(view.legal_actions)[indices]
+    games, outcomes = branch(Worlds(view).as_games(sample.hands), actions), []
+    for tricks_left in (SOLVED_TRICKS, 0):
+        policy.play_on(view.rules, games, view.rules.deck_size - 4 * tricks_left)
+        rewards = rewards_of(games, final_points(games), view.seat & 1)
+        outcomes.append(rewards.reshape(len(actions), -1))
+    return np.hstack(outcomes)
 
 
 def _outcome_weights(sample: Sample) -> np.ndarray:

@@ -2,10 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from manille_agents.spec.frozen import NAMES, NEWEST, budgets_of
 from manille_env.internal.files import PathLike, as_path, is_there
+
+_meanings: ContextVar[Mapping[str, str]] = ContextVar("bare names", default=NEWEST)
 
 
 def split_options(name: PathLike) -> tuple[PathLike, str]:
@@ -58,7 +63,23 @@ def frozen_name(name: PathLike) -> str:
     if not is_shipped(name):
         return os.fspath(name)
     agent, colon, options = os.fspath(name).partition(":")
-    return NEWEST.get(agent, agent) + colon + options
+    return _meanings.get().get(agent, agent) + colon + options
+
+
+def later_versions() -> list[str]:
+    """What the bare names mean, for those that no longer mean their first version."""
+    return [name for name in _meanings.get().values() if not name.endswith("-v1")]
+
+
+@contextmanager
+def versions_as_of(later: Iterable[str]) -> Iterator[None]:
+    """Let the bare names mean what they did when `later_versions` gave this answer."""
+    first = {bare: f"{bare}-v1" for bare in NEWEST}
+    token = _meanings.set(first | {name.partition("-")[0]: name for name in later})
+    try:
+        yield
+    finally:
+        _meanings.reset(token)
 
 
 def checkpoint_path(name: PathLike) -> Path | None:

@@ -16,6 +16,7 @@ from manille_train.agent import FIXED_TARGET, inference, scores
 from manille_train.networks import SuitNetwork, load_weights, rebuild
 from manille_train.rollout import Position
 from manille_train.runtime.folder import to_numpy
+from manille_train.runtime.transfer import can_transfer, transfer
 from manille_train.settings.common import CommonSettings
 
 S = TypeVar("S", bound=CommonSettings)
@@ -43,9 +44,11 @@ def stored_network(setting: str, name: str, settings: CommonSettings) -> Checkpo
     checkpoint, game = AgentSpec.read(name).network(settings.game_rules), settings.game_rules.game
     if checkpoint is None:
         raise ValueError(f"{setting} must be a checkpoint or a policy, and {name} is no network")
-    if checkpoint.rules.game != game:
-        raise ValueError(f"{name} is for another game: {checkpoint.rules.game}, not {game}")
-    return checkpoint
+    if checkpoint.rules.game == game:
+        return checkpoint
+    if setting == "start" and can_transfer(checkpoint):
+        return transfer(checkpoint, settings.game_rules)
+    raise ValueError(f"{name} is for another game: {checkpoint.rules.game}, not {game}")
 
 
 def _started_from(

@@ -17,6 +17,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from manille_agents.spec.names import later_versions, versions_as_of
 from manille_train.networks import SuitCritic, SuitNetwork
 from manille_train.optimizer import Optimizer
 from manille_train.rollout import RolloutCollector, Rows, select
@@ -96,6 +97,8 @@ class Run(Generic[S]):
         self._callback, self._group, self._stack = callback, group, stack
         self._saved = read_state(settings.out) if resume else None
         header = self._saved[0] if self._saved else None
+        self._versions = header.get("versions", []) if header else later_versions()
+        stack.enter_context(versions_as_of(self._versions))  # an upgrade changes no player mid-run
         if header is not None:
             settings = resumed_settings(settings, header)
         self.counters = Counters(**header["tally"]) if header else Counters()
@@ -306,6 +309,7 @@ class Run(Generic[S]):
             "tally": self.counters._asdict(),
             "ranks": self._group.size,
             "met": self._met,
+            "versions": self._versions,
         }
 
     @contextmanager
