@@ -8,8 +8,8 @@ import torch
 from torch import nn
 
 from manille_agents import Checkpoint, Mixture, make_agent
-from manille_app.cli import main
 from manille_agents.neural.shipped import shipped_checkpoint
+from manille_app.cli import main
 from manille_env import BatchEnv, Encoding, Game
 from manille_eval import evaluate
 from manille_train import SuitNetwork, dmc, ppo, torch_agent
