@@ -139,15 +139,17 @@ def contenders(values: np.ndarray, errors: np.ndarray, logits: np.ndarray) -> Ro
 
     The rollouts' values are shrunk towards the policy's prior, the more so the noisier they are.
     """
-    variance = np.square(errors).sum() / max(1, errors.size - len(errors))
-    trust = PRIOR_VARIANCE / (PRIOR_VARIANCE + variance)
+    trust = _trust(np.square(errors).sum() / max(1, errors.size - len(errors)))
     means = trust * (values + POINTS_PER_LOGIT * logits) + (1 - trust) * PRIOR_PER_LOGIT * logits
     leader, *others = np.argsort(-means, kind="stable")
-    deviations = np.sqrt(
-        PRIOR_VARIANCE - PRIOR_VARIANCE**2 / (PRIOR_VARIANCE + errors[leader] ** 2)
-    )
+    deviations = np.sqrt(PRIOR_VARIANCE * (1 - _trust(errors[leader] ** 2)))
     hopes = means + OPTIMISM * deviations - means[leader]
     return np.array([leader, *(other for other in others if hopes[other] > WORTH_FINDING)])
+
+
+def _trust(variance: np.ndarray) -> np.ndarray:
+    """The weight of an estimate against the prior."""
+    return PRIOR_VARIANCE / (PRIOR_VARIANCE + variance)
 
 
 def _pooled(rounds: list[Round], indices: Sequence[int]) -> tuple[Sample, Row]:
