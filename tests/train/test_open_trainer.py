@@ -1,6 +1,8 @@
 """A researcher's own start, callback, regularizer, encoder and opponents."""
 
 import shlex
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,11 +50,29 @@ def test_a_network_brings_its_skill_to_the_other_game_and_back(tmp_path):
     assert all(np.allclose(after[n], before[n], atol=1e-4) for n in before if "calls" not in n)
 
 
+def test_a_critic_is_taken_over_in_the_other_game_and_back(tmp_path):
+    def critic_of(folder):
+        return {n: a for n, a in read_state(folder)[1].items() if n.startswith("critic/")}
+
+    first, still = ppo.train(small(ppo, tmp_path / "first")), {"critic_pace": 1e-9, "seed": 1}
+    there = small(ppo, tmp_path / "macau", rules="macau", critic_start=first, **still)
+    macau = ppo.train(replace(there, stop_after=1e-9))
+    before = critic_of(first)
+    shutil.rmtree(first)
+    ppo.train(there, resume=True)
+    after = critic_of(ppo.train(small(ppo, tmp_path / "back", critic_start=macau, **still)))
+    assert before.keys() == after.keys() != set()
+    assert all(np.allclose(after[name], before[name], atol=1e-6) for name in before)
+    with pytest.raises(ValueError, match="macau has no critic of this run's shape"):
+        ppo.train(small(ppo, tmp_path / "wide", critic_start=macau, critic_width=8))
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
         ({"start": "expert"}, "expert is no network"),
-        ({"start": "policy"}, "has width = 96, not 24"),
+        ({"critic_start": "policy"}, "critic_start must be a run's folder"),
+        ({"start": "policy-v1"}, "has width = 96, not 24"),
         ({"reference": "basic", "reference_kl": 1}, "reference must be a checkpoint"),
         ({"opponents": "past:worlds=2"}, "past"),
         ({"opponents": "past:temperature=inf"}, "temperature must be"),

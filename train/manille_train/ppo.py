@@ -26,6 +26,7 @@ from manille_train.agent import inference, masked_argmax, scores
 from manille_train.networks import SuitCritic, SuitNetwork, rebuild
 from manille_train.optimizer import Optimizer
 from manille_train.rollout import Move, Position, mean, rows, select, stack
+from manille_train.runtime.critic import load_critic
 from manille_train.runtime.policy import stored_network
 from manille_train.runtime.run import Callback, Progress, Run, open_run
 from manille_train.settings.command_line import run_script
@@ -83,6 +84,8 @@ class Settings(CommonSettings):
     """The number of hidden units per suit in the built-in critic."""
     critic_blocks: Annotated[Whole, Field(le=100)] = 2
     """The number of residual blocks in the built-in critic."""
+    critic_start: PathText | None = None
+    """The folder of a PPO run whose critic to start from. By default the critic is new."""
     critic_pace: Annotated[Positive, Field(le=10**6)] = Default(1.0)
     """The factor by which the critic's learning rate is larger than the actor's."""
     critic_warmup: Fraction = Default(0.0)
@@ -299,6 +302,8 @@ def _estimator(run: Run[Settings], critic: nn.Module | None) -> Estimator:
         critic = _built_in_critic(settings, run.games.pool.size if afterstates else 1)
     elif not isinstance(critic, nn.Module):
         raise TypeError(f"critic must be a torch module, not a {type(critic).__name__}")
+    if settings.critic_start and not run.counters.updates:
+        load_critic(critic, settings.critic_start)
     if afterstates:  # this compiles their kernel before the clock starts
         none = torch.zeros(0, dtype=torch.long, device=run.place)
         run.games.afterstates(run.games.position(), none, none)

@@ -28,12 +28,12 @@ _SUIT_FACTS = 46
 # It goes on with these rows, each of which has one entry per rank.
 HAND_ROWS = 0  # by seat
 TRICK_ROW = 4
-_ROWS = 5
+ROWS = 5
 
 
 @kernel
 def suit_size(ranks: int) -> int:
-    return _SUIT_FACTS + _ROWS * ranks
+    return _SUIT_FACTS + ROWS * ranks
 
 
 def shared_size(ranks: int) -> int:

@@ -12,7 +12,9 @@ def shipped_agents_met(settings: CommonSettings) -> list[str]:
         for player in parse_mix(mix, getattr(settings, mix)):
             if not (isinstance(player, str) and player.partition(":")[0] in ("self", "past")):
                 met |= shipped_agents_in(player)
-    for source in (settings.start, getattr(settings, "reference", None)):
+    for source in (
+        getattr(settings, name, None) for name in ("start", "critic_start", "reference")
+    ):
         if source not in (None, "uniform"):
             met |= shipped_agents_behind(source, settings.game_rules)
     return sorted(met)

@@ -5,13 +5,13 @@ strongest ranks count 5 down to 1. So the ranks are matched from the top, and Ma
 start as copies of Manille's lowest.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from manille_agents import Checkpoint
-from manille_agents.neural import features
-from manille_agents.neural.architecture import DERIVED, Architecture, ranks_of
+from manille_agents.neural.architecture import DERIVED, Architecture, feature_set, ranks_of
 from manille_env import Encoding, Rules
 
 _OTHER_CALLS = 3  # Null, join and pass
@@ -23,16 +23,10 @@ def can_transfer(checkpoint: Checkpoint) -> bool:
 
 
 def transfer(checkpoint: Checkpoint, rules: Rules) -> Checkpoint:
-    encoding, weights = Encoding.of("full", rules), dict(checkpoint.weights)
-    old, new = ranks_of(checkpoint.encoding), ranks_of(encoding)
-    ranks = np.maximum(np.arange(new) + old - new, 0)
-
-    for name in ("suit_in.weight", "shared_in.weight"):  # both end with a suit's rows of ranks
-        facts, rows = np.split(weights[name], [-features.ROWS * old], axis=1)
-        rows = rows.reshape(-1, features.ROWS, old)[..., ranks]
-        weights[name] = np.hstack([facts, rows.reshape(len(facts), -1)])
+    old, encoding = checkpoint.encoding, Encoding.of("full", rules)
+    weights = transfer_inputs(checkpoint.weights, old, encoding)
     for name in ("suit_out.weight", "suit_out.bias"):  # the last output names the suit as trump
-        weights[name] = weights[name][[*ranks, old]]
+        weights[name] = weights[name][[*_matching_ranks(old, encoding), -1]]
 
     if rules.game == "macau":
         del weights["calls_out.weight"], weights["calls_out.bias"]
@@ -41,3 +35,19 @@ def transfer(checkpoint: Checkpoint, rules: Rules) -> Checkpoint:
         weights["calls_out.weight"] = np.zeros((_OTHER_CALLS, width), np.float32)
         weights["calls_out.bias"] = np.zeros(_OTHER_CALLS, np.float32)
     return replace(checkpoint, rules=rules, encoding=encoding, weights=weights)
+
+
+def transfer_inputs(
+    weights: Mapping[str, np.ndarray], old: Encoding, new: Encoding
+) -> dict[str, np.ndarray]:
+    """An actor's or a critic's weights, with input layers for the derived features of `new`."""
+    moved, count = dict(weights), feature_set(old).ROWS
+    for name in ("suit_in.weight", "shared_in.weight"):  # both end with a suit's rows of ranks
+        facts, rows = np.split(weights[name], [-count * ranks_of(old)], axis=1)
+        rows = rows.reshape(-1, count, ranks_of(old))[..., _matching_ranks(old, new)]
+        moved[name] = np.hstack([facts, rows.reshape(len(facts), -1)])
+    return moved
+
+
+def _matching_ranks(old: Encoding, new: Encoding) -> np.ndarray:
+    return np.maximum(np.arange(ranks_of(new)) + ranks_of(old) - ranks_of(new), 0)
