@@ -13,6 +13,8 @@ from manille_eval import evaluate
 from manille_train import SuitNetwork, dmc, ppo, torch_agent
 from manille_train.networks import SuitCritic
 from manille_train.opponent_pool import LEARNER
+from manille_train.optimizer import Optimizer
+from manille_train.runtime.distributed import ProcessGroup
 from manille_train.runtime.run import open_run
 from small_runs import one_lane, small, weights
 
@@ -179,3 +181,13 @@ def test_what_a_run_shows_and_writes(tmp_path, capsys):
     shown = capsys.readouterr().err
     assert "decisions/s" in shown
     assert f"{float(rows[-1]['margin']):+.1f} ±" in shown
+
+
+def test_a_dead_units_momentum_falls_to_zero_and_not_to_subnormal_floats():
+    layer, alone = nn.Linear(17, 17), ProcessGroup(0, 1, "cpu", torch.device("cpu"))
+    optimizer = Optimizer(layer, "muon", 0.0, alone)
+    for step in range(300):
+        optimizer.step(layer(torch.ones(17))[min(step, 1) :].sum(), 1e-3)
+    (momentum,) = optimizer.state_dict()["muon.17x17"]
+    assert not momentum[0].any()
+    assert momentum[1:].all()

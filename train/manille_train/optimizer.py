@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from manille_train.runtime.distributed import ProcessGroup
 
 _MOMENTUM = 0.9
+# A dead unit's momentum would decay to subnormal floats, on which Intel CPUs are very slow.
+_NEGLIGIBLE = 1e-12
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
@@ -53,6 +55,7 @@ class Optimizer:
             for shape, same in self._matrices.items():
                 gradient = torch.stack([weight.grad for weight in same])  # type: ignore[misc]
                 momentum = self._momenta[shape].lerp_(gradient, 1 - _MOMENTUM)
+                momentum.masked_fill_(momentum.abs() < _NEGLIGIBLE, 0)
                 updates = _orthogonalize(gradient.lerp_(momentum, _MOMENTUM))
                 like_adam = 0.2 * max(same[0].shape) ** 0.5  # so that one rate serves both
                 for weight, update in zip(same, updates, strict=True):
