@@ -9,9 +9,9 @@ import time
 COMMANDS = (
     "eval expert basic --deals 100000 --workers 2",
     "eval expert basic --deals 1000000 --workers 2",
-    "eval policy expert --deals 100000 --workers 2",
-    "benchmark policy --workers 2",
-    "benchmark policy --workers 2 --rules macau",
+    "eval policy-v1 expert --deals 100000 --workers 2",
+    "benchmark policy-v1 --workers 2",
+    "benchmark policy-v1 --workers 2 --rules macau",
     "dataset cards/small-v0 expert --episodes 500",
     "dataset cards/large-v0 expert --episodes 5000",
 )
@@ -34,7 +34,7 @@ def measure(command: str) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    measure("eval policy expert --deals 10")  # compiles
+    measure("eval policy-v1 expert --deals 10")  # compiles
     print("| Command | Seconds | Peak memory |\n|---|--:|--:|")
     for line in COMMANDS:
         print("| `manille {}` | {:.1f} | {:.0f} MB |".format(line, *measure(line)), flush=True)

@@ -12,10 +12,10 @@ from timing import print_table
 
 CASES = (
     (2, None, "expert"),
-    (2, None, "policy"),
+    (2, None, "policy-v1"),
     (3, "hearts", "random"),
     (3, "hearts", "expert"),
-    (3, "hearts", "policy"),
+    (3, "hearts", "policy-v1"),
     (3, "null", "expert"),
 )
 

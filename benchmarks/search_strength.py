@@ -1,6 +1,7 @@
 """The search players' strength, as a Markdown table: python benchmarks/search_strength.py
 
-It takes 80 minutes of one core. A run that was stopped goes on from its folder.
+It takes hours, and `--only champion-v2` keeps to that agent's rows. A run that was stopped goes on
+from its folder.
 """
 
 from pathlib import Path
@@ -17,6 +18,9 @@ from manille_eval.reports.report import Figure, Table, markdown_table
 
 HEADER = ("A against B", "--calls", "--rules", "--deals", "Margin", "Card margin")
 MATCHES = (
+    ("champion-v2", "pimc-v1", "policy-v1", "manille", 1500),
+    ("champion-v2", "champion-v1", "", "manille", 500),
+    ("champion-v2", "policy-v2", "", "manille", 300),
     ("champion-v1", "pimc-v1", "policy-v1", "manille", 1000),
     ("champion-v1", "pimc-v1", "policy-v1", "belgian", 1000),
     ("champion-v1", "policy-v1", "", "manille", 300),
@@ -25,8 +29,10 @@ MATCHES = (
 )
 
 
-def main(folder: Path = Path("runs/search"), seed: int = 2027, workers: int = 1) -> None:
-    roster = Roster()
+def main(
+    folder: Path = Path("runs/search"), only: str | None = None, seed: int = 2027, workers: int = 1
+) -> None:
+    roster, matches = Roster(), [match for match in MATCHES if only in (None, match[0])]
     pairings = [
         Pairing(
             roster.team(a),
@@ -35,7 +41,7 @@ def main(folder: Path = Path("runs/search"), seed: int = 2027, workers: int = 1)
             deals,
             roster.member(calls) if calls else None,
         )
-        for a, b, calls, rules, deals in MATCHES
+        for a, b, calls, rules, deals in matches
     ]
     with progress_bar("playing") as progress:
         results = play(pairings, workers, None, progress, out=folder)
@@ -48,8 +54,7 @@ def main(folder: Path = Path("runs/search"), seed: int = 2027, workers: int = 1)
             Figure(r.margin_estimate),
             Figure(r.card_margin_estimate),
         ]
-        for (a, b, calls, rules, deals), r in zip(MATCHES, results, strict=True)
-    ]
+        for (a, b, calls, rules, deals), r in     ]
     print(markdown_table(Table("", HEADER, rows)))
 
 

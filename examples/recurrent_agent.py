@@ -2,8 +2,8 @@
 
 python recurrent_agent.py --matches 200
 
-`policy` plays its cards. A GRU reads each finished deal, and the agent joins (doubles) only if the
-GRU's state and its hand promise a win. So it learns to join less beside a weak partner.
+`policy-v1` plays its cards. A GRU reads each finished deal, and the agent joins (doubles) only if
+the GRU's state and its hand promise a win. So it learns to join less beside a weak partner.
 """
 
 from collections import defaultdict
@@ -23,7 +23,7 @@ PASS, JOIN = 37, 38
 SLICES = Encoding.of("full").slices
 SUMMARY = np.r_[*(SLICES[name] for name in ("dealer", "null", "joined_by", "passed", "points"))]
 OWN_JOIN = SUMMARY.tolist().index(SLICES["joined_by"].start)
-PARTNERS = ("policy", "random")
+PARTNERS = ("policy-v1", "random")
 RULES = "manille,target=300"  # long matches, in which there is time to adapt
 
 
@@ -44,7 +44,7 @@ class RecurrentAgent:
     name = "recurrent"
 
     def __init__(self, memory: Memory, remembers: bool = True, log: dict | None = None) -> None:
-        self.policy, self.memory, self.remembers = make_agent("policy"), memory, remembers
+        self.policy, self.memory, self.remembers = make_agent("policy-v1"), memory, remembers
         self.states: dict[int, Tensor] = defaultdict(partial(torch.zeros, 16))
         self.appetites: dict[int, float] = {}
         self.log = log  # by id: each deal's summary, and the appetite if it was asked to join
@@ -79,7 +79,7 @@ def train(matches: int, steps: int) -> Memory:
     torch.manual_seed(0)
     memory, log = Memory(), defaultdict(list)
     team = partial(RecurrentAgent, memory, log=log), Mixture(dict.fromkeys(PARTNERS, 1))
-    evaluate(team, "policy", rules=RULES, matches=matches, seed=1)
+    evaluate(team, "policy-v1", rules=RULES, matches=matches, seed=1)
     deals = pad_sequence([*map(torch.stack, log.values())], batch_first=True, padding_value=np.nan)
     summaries, appetites = deals[..., :-1].nan_to_num(), deals[..., -1]
     asked, leads = appetites.isfinite(), summaries[..., -2] - summaries[..., -1]
@@ -98,7 +98,7 @@ def main(matches: int = 200, steps: int = 100) -> None:
     for partner in PARTNERS:
         for label, remembers in (("with memory", True), ("without", False)):
             team = partial(RecurrentAgent, memory, remembers, log := defaultdict(list)), partner
-            result = evaluate(team, "policy", rules=RULES, matches=matches // 4)
+            result = evaluate(team, "policy-v1", rules=RULES, matches=matches // 4)
             deals = torch.stack([deal for match in log.values() for deal in match])
             joins = deals[deals[:, -1].isfinite(), OWN_JOIN].mean()
             print(f"{label}, it joins {joins:.0%} of the time: {result}")

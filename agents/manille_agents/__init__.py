@@ -22,6 +22,7 @@ from manille_agents.sampler.sampling import (
 from manille_agents.search.analysis import Analysis, AnalyzingAgent
 from manille_agents.search.beliefs import Belief, UniformBelief
 from manille_agents.search.champion import Champion
+from manille_agents.search.champion_v2 import ChampionV2
 from manille_agents.search.ismcts import Ismcts
 from manille_agents.search.judgement import Judgement, judge
 from manille_agents.search.pimc import Pimc
@@ -38,6 +39,7 @@ __all__ = [
     "BatchAgent",
     "Belief",
     "Champion",
+    "ChampionV2",
     "CheatingAgent",
     "Checkpoint",
     "ExplainingAgent",

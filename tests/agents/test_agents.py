@@ -124,6 +124,20 @@ def test_the_ladder():
     assert evaluate("policy+expert", "expert", deals=2000).ci95[0] > 0
 
 
+@pytest.mark.parametrize("preset", ["manille", "belgian"])
+def test_policy_v2_takes_fewer_risks_when_far_ahead_than_when_far_behind(preset):
+    policy, joins = make_agent("policy-v2"), {}
+    for scores in ((95, 60), (0, 0), (60, 95)):
+        games = [Game(preset, seed=seed, dealer=3, scores=scores) for seed in range(400)]
+        for game in games:
+            game.step(make_agent("expert-v1").act(game.view()))
+        asked = [game.view() for game in games if game.phase == "join"]
+        assert {view.seat % 2 for view in asked} == {0}
+        joins[scores] = np.mean([policy.act(view) == at.JOIN for view in asked])
+    assert joins[95, 60] < joins[0, 0] < joins[60, 95]
+    assert 2 * joins[95, 60] < joins[60, 95]
+
+
 def test_the_order_holds_under_each_preset(preset):
     for better, worse in zip(SHIPPED[1:], SHIPPED, strict=False):
         assert evaluate(better, worse, rules=preset, deals=500).ci95[0] > 0

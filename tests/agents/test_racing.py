@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from manille_agents import Champion, UniformBelief, count_worlds
+from manille_agents import Champion, PolicyBelief, UniformBelief, count_worlds
 from manille_agents.search.champion_v2 import ChampionV2, contenders
 from scenes import play_until, positions, redeal
 
@@ -48,7 +48,7 @@ def test_a_clear_choice_takes_fewer_worlds_than_a_close_one():
 def test_with_every_world_it_has_the_values_of_a_plain_search():
     view = play_until("manille", 0, 8).view()
     assert 1 < count_worlds(view) <= 96
-    analysis = racer().analyze(view)
+    analysis = racer(belief=PolicyBelief()).analyze(view)
     assert analysis.values == pytest.approx(Champion(0).values(view))
     assert set(analysis.errors.values()) == {0}
 

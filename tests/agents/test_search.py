@@ -24,7 +24,10 @@ from manille_env.kernel import layout as at
 from manille_eval import evaluate
 from scenes import every_variant, play_until, positions, redeal
 
-HONEST = ("pimc:worlds=2", "ismcts:iterations=60", "champion:worlds=4,pool=16")
+HONEST = (
+    *("pimc:worlds=2", "ismcts:iterations=60"),
+    *("champion-v1:worlds=4,pool=16", "champion-v2:worlds=4,pool=16"),
+)
 
 
 @pytest.mark.parametrize("name", [*HONEST, "oracle"])
@@ -180,8 +183,9 @@ def test_match_equity():
     assert (np.diff(equity[1:, 1:], axis=0) <= 1e-12).all()
 
 
-def test_the_champion_joins_by_the_score():
-    champion, policy = make_agent("champion:worlds=32,pool=400", seed=0), make_agent("policy")
+@pytest.mark.parametrize("name", ["champion-v1", "champion-v2"])
+def test_a_champion_joins_by_the_score(name):
+    champion, policy = make_agent(f"{name}:worlds=32,pool=400", seed=0), make_agent("policy-v1")
     joins = {(0, 0): 0, (95, 60): 0, (60, 95): 0}
     for seed in range(30):
         for scores in joins:

@@ -159,7 +159,7 @@ def test_hindu_decks_are_those_that_basic_players_gathered(tmp_path):
 
 def test_a_result_carries_what_made_it(tmp_path):
     stored = evaluate("policy+users_agents:Lowest", "expert", deals=2, seed=5).to_json()
-    assert (stored["a"], stored["seed"]) == ("policy-v1+users_agents:Lowest", 5)
+    assert (stored["a"], stored["seed"]) == ("policy-v2+users_agents:Lowest", 5)
     assert Rules(**stored["rules"]).name == "manille"
     assert stored["versions"]["users_agents:Lowest"].startswith("sha256:")
     assert stored["package"] in python("-m", "manille_app", "--version").stdout.split()

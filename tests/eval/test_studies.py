@@ -41,8 +41,8 @@ def test_the_order_of_the_names_changes_nothing():
 
 
 def test_cross_play_compares_each_mixed_team_with_the_pure_ones():
-    played = cross_play(["policy"], ["expert", "basic@100"], deals=200)
-    teams = ["policy", "basic", "basic+policy"]
+    played = cross_play(["policy-v1"], ["expert", "basic@100"], deals=200)
+    teams = ["policy-v1", "basic", "basic+policy-v1"]
     policy, basic, mixed = (evaluate(team, "expert", deals=200).pair_margins for team in teams)
     with_expert, with_basic = played.to_json()["cells"]
     assert (with_expert["trained_together"], with_basic["trained_together"]) == (True, False)

@@ -20,7 +20,7 @@ from scenes import ROOT
 
 FROZEN = ROOT / "tests/golden/frozen.json"
 # champion's network rounds differently on another CPU, which can turn a rollout in a world or two.
-TOLERANCE = {"pimc-v1": 1e-9, "ismcts-v1": 1e-9, "champion-v1": 0.15}
+TOLERANCE = {"pimc-v1": 1e-9, "ismcts-v1": 1e-9, "champion-v1": 0.15, "champion-v2": 0.15}
 POSITIONS = [("manille", 1), ("manille", 12), ("belgian", 17), ("macau", 21)]
 TIES = Rules.preset("belgian", target=61)
 PAIRINGS = {
@@ -69,9 +69,9 @@ def one_seat(make, options):
     return digest
 
 
-def partner(name):
+def player(name, preset="manille"):
     """A network is pinned by its weights, since its rounding depends on the CPU."""
-    if network := AgentSpec.read(name).network(Rules.preset("manille")):
+    if network := AgentSpec.read(name).network(Rules.preset(preset)):
         return zlib.crc32(b"".join(array.tobytes() for _, array in sorted(network.weights.items())))
     return pairing(name, "expert-v1", {"deals": 200})
 
@@ -81,7 +81,9 @@ for name, options in SEATED.items():
     RESULTS[f"seat {name}"] = partial(one_seat, gymnasium.make, options)
     RESULTS[f"seats {name}"] = partial(one_seat, partial(gymnasium.make_vec, num_envs=6), options)
 for name in (*partner_names("held-out"), *partner_names("training")):
-    RESULTS[f"partner {name}"] = partial(partner, name)
+    RESULTS[f"partner {name}"] = partial(player, name)
+for preset in ("manille", "belgian", "macau"):
+    RESULTS[f"policy-v2 {preset}"] = partial(player, "policy-v2", preset)
 
 
 def plays_like(name, frozen):
@@ -93,7 +95,12 @@ def plays_like(name, frozen):
 
 @pytest.mark.parametrize(
     ("name", "other"),
-    [("pimc-v1", "worlds=29"), ("ismcts-v1", "iterations=1999"), ("champion-v1", "worlds=90")],
+    [
+        ("pimc-v1", "worlds=29"),
+        ("ismcts-v1", "iterations=1999"),
+        ("champion-v1", "worlds=90"),
+        ("champion-v2", "worlds=200"),
+    ],
 )
 def test_a_search_at_its_default_budget_and_at_no_other(name, other):
     assert plays_like(name, name)

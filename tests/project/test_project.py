@@ -77,7 +77,8 @@ def test_the_wheel_has_every_package_and_policy(tmp_path):
         assert {f"manille_{package}/__init__.py", f"manille_{package}/py.typed"} <= set(sizes)
     assert any(name.endswith("licenses/LICENSE") for name in sizes)
     for preset in PRESETS:
-        assert 0 < sizes[f"manille_agents/neural/weights/policy-v1-{preset}.safetensors"] < 5e6
+        for name in ("policy-v1", "policy-v2"):
+            assert 0 < sizes[f"manille_agents/neural/weights/{name}-{preset}.safetensors"] < 5e6
     page = [file for file in (ROOT / "app/manille_app/table/page").rglob("*") if file.is_file()]
     assert sizes.keys() >= {file.relative_to(ROOT / "app").as_posix() for file in page} != set()
 

@@ -21,7 +21,7 @@ from manille_agents.search.champion import (
     roll_out,
 )
 from manille_agents.search.match_equity import match_values
-from manille_agents.search.policy_belief import PolicyBelief, effort
+from manille_agents.search.policy_belief import PolicyBelief, Smoothing, effort
 from manille_agents.search.rollout_policy import Policy, RolloutPolicy
 from manille_env import View
 from manille_env.kernel.layout import Row
@@ -30,10 +30,17 @@ WORLDS, POOL = 288, 2880
 ROUNDS = (1 / 12, 3 / 12, 8 / 12)  # each round's share of both budgets
 ANALYZED_ROUNDS = 2  # one round can settle a move, but its values are too rough to show
 
+# benchmarks/champion_fit.py estimates the smoothing and the prior for policy-v2. The partner's
+# smoothing is a little wider than its estimate, since the partner need not be a champion.
+SMOOTHING = Smoothing(partner=(1.0, 0.06), opponent=(1.25, 0.25), naming_trump=(1.0, 0.01))
 # Before any rollout, an action's value is taken to be normal, with its mean set by its logit.
 PRIOR_PER_LOGIT, PRIOR_VARIANCE = 0.2, 1.0
 # An action stays in the race if, so many deviations higher, it would lead by so many points.
 OPTIMISM, WORTH_FINDING = 1.5, 0.1
+
+
+class _FittedBelief(PolicyBelief):
+    _smoothing = SMOOTHING
 
 
 class Round(NamedTuple):
@@ -71,7 +78,7 @@ class ChampionV2(SearchAgent):
         self._worlds, pool = check_budget("worlds", worlds), check_budget("pool", pool)
         self._policy = RolloutPolicy.of("policy-v2" if policy is None else policy)
         self._beliefs = [
-            PolicyBelief(self._policy, pool=ceil(share * pool)) if belief is None else belief
+            _FittedBelief(self._policy, pool=ceil(share * pool)) if belief is None else belief
             for share in ROUNDS
         ]
         self.name = name

@@ -6,6 +6,8 @@ It runs as a particle filter. Many uniform worlds are drawn, and the past decisi
 at a time. Resampling after each drops unlikely worlds, so the network spends its time on the rest.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from manille_agents.sampler.worlds import Worlds
@@ -21,10 +23,17 @@ from manille_env.kernel.layout import Row
 POOL = 1200
 CALL_EFFORT = 3  # calls differ more from world to world than cards do, so they get more worlds
 
-# The other seats may not play like the policy, so it is flattened: (temperature, epsilon).
-PARTNER = (2.0, 0.06)
-OPPONENT = (3.0, 0.12)
-NAMING_TRUMP = (2.0, 0.01)  # all sound players agree on the suit far more than on a card
+
+class Smoothing(NamedTuple):
+    """The other seats may not play like the policy, so it is flattened: (temperature, epsilon)."""
+
+    partner: tuple[float, float]
+    opponent: tuple[float, float]
+    naming_trump: tuple[float, float]
+    """All sound players agree on the suit far more than on a card."""
+
+
+SMOOTHING = Smoothing(partner=(2.0, 0.06), opponent=(3.0, 0.12), naming_trump=(2.0, 0.01))
 
 
 class PolicyBelief(BuiltInBelief):
@@ -37,6 +46,8 @@ class PolicyBelief(BuiltInBelief):
             The default is `policy-v1`.
         pool: The number of uniform worlds that are weighed. During the calls it is tripled.
     """
+
+    _smoothing = SMOOTHING
 
     def __init__(self, policy: "Policy | None" = None, *, pool: int = POOL) -> None:
         self._policy, self._pool = RolloutPolicy.of(policy), check_budget("pool", pool)
@@ -52,7 +63,8 @@ class PolicyBelief(BuiltInBelief):
             hands = worlds.draw(pool, key)
         weights, decisions = np.ones(len(hands)), past_decisions(view, worlds)
         for done, decision in enumerate(decisions, 1):
-            weights *= smoothed_likelihoods(self._policy, view, decision, hands[:, decision.seat])
+            held = hands[:, decision.seat]
+            weights *= smoothed_likelihoods(self._policy, view, decision, held, self._smoothing)
             size = pool * (n / pool) ** (done / len(decisions))  # falls geometrically to n
             kept, weights = resample(weights, max(round(size), n), uniform(bits))
             hands = hands[kept]
@@ -64,13 +76,19 @@ def effort(view: View) -> int:
 
 
 def smoothed_likelihoods(
-    policy: RolloutPolicy, view: View, decision: Decision, hands: Row
+    policy: RolloutPolicy,
+    view: View,
+    decision: Decision,
+    hands: Row,
+    smoothing: Smoothing = SMOOTHING,
 ) -> np.ndarray:
     """The flattened policy's probability of a past action, for each hand of its seat."""
     if decision.view[at.PHASE] == at.NAMING:
-        temperature, epsilon = NAMING_TRUMP
+        temperature, epsilon = smoothing.naming_trump
+    elif decision.seat == view.seat ^ 2:
+        temperature, epsilon = smoothing.partner
     else:
-        temperature, epsilon = PARTNER if decision.seat == view.seat ^ 2 else OPPONENT
+        temperature, epsilon = smoothing.opponent
 
     def probabilities(views: Row) -> np.ndarray:
         return action_probs(policy.logits(view.rules, views), temperature, epsilon)

@@ -9,6 +9,7 @@ from manille_agents.partners.populations import PARTNERS
 from manille_agents.protocols import Agent
 from manille_agents.random_agent import RandomAgent
 from manille_agents.search.champion import Champion
+from manille_agents.search.champion_v2 import ChampionV2
 from manille_agents.search.ismcts import Ismcts
 from manille_agents.search.oracle import Oracle
 from manille_agents.search.pimc import Pimc
@@ -28,9 +29,11 @@ PLAYERS: dict[str, Callable[..., Agent]] = {
     "basic-v1": lambda _: BasicAgent(),
     "expert-v1": lambda _: ExpertAgent(),
     "policy-v1": _policy("policy-v1"),
+    "policy-v2": _policy("policy-v2"),
     "pimc-v1": Pimc,
     "ismcts-v1": Ismcts,
     "champion-v1": Champion,
+    "champion-v2": ChampionV2,
     "oracle-v1": lambda _: Oracle(),
 }
 FROZEN = PLAYERS | PARTNERS
