@@ -54,7 +54,8 @@ def main(
             Figure(r.margin_estimate),
             Figure(r.card_margin_estimate),
         ]
-        for (a, b, calls, rules, deals), r in     ]
+        for (a, b, calls, rules, deals), r in zip(matches, results, strict=True)
+    ]
     print(markdown_table(Table("", HEADER, rows)))
 
 
