@@ -30,7 +30,7 @@ def games(device):
         arrays = [torch.as_tensor(array).cpu().numpy() for array in arrays]
         print(*(f"{a.dtype}{a.shape}{zlib.crc32(a.tobytes())}" for a in arrays))
 
-    agents = [make_agent(name, seed=0) for name in ("random", "basic", "expert", "policy")]
+    agents = [make_agent(name, seed=0) for name in ("random", "basic", "expert", "policy-v1")]
     for rules, options in (
         ("manille", {}),
         ("belgian", {"episode": "match", "shuffle": "hindu", "reward": "tricks"}),
@@ -75,12 +75,13 @@ def training(device):
     from manille_train import dmc, ppo
     from small_runs import small, weights
 
-    if numba.config.DISABLE_JIT:
-        widen_entries(features)
-        widen_entries(state_features)
     for trainer in (ppo, dmc):
         with tempfile.TemporaryDirectory() as folder:
-            options = {"games": 8, "decisions": 576, "opponents": "self,past,expert,random,policy"}
+            options = {
+                "games": 8,
+                "decisions": 576,
+                "opponents": "self,past,expert,policy-v1,random",
+            }
             for resume in (False, True):
                 settings = small(trainer, folder, device=device, stop_after=1e-9, **options)
                 trainer.train(settings, resume=resume)
@@ -172,4 +173,7 @@ def stand_in_for_the_driver(cache_folder):
 
 
 if __name__ == "__main__":
+    if numba.config.DISABLE_JIT:
+        widen_entries(features)
+        widen_entries(state_features)
     {"games": games, "training": training, "ptx": ptx}[sys.argv[1]](sys.argv[2])

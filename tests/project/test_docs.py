@@ -66,7 +66,7 @@ def test_the_docs_commands_run(page, manille, monkeypatch):
     for line in commands_of(page):
         for pattern, smaller in SMALLER.items():
             line = re.sub(pattern, smaller, line)
-        for run in re.findall(r"(?<!--out )runs/\w+", line):
+        for run in re.findall(r"(?<!--out )(?<!/)runs/\w+", line):
             if not Path(run).exists():
                 shutil.copytree(ROOT / "tests/stored/ppo-v1", run)
         manille(line)

@@ -7,20 +7,21 @@ entries that are missing, and changes none.
 import json
 import zlib
 from functools import partial
+from unittest import mock
 
 import gymnasium
 import numpy as np
 import pytest
 
 from manille_agents import make_agent, partner_names
+from manille_agents.neural.numpy_network import NumpyNetwork
 from manille_agents.spec import AgentSpec
 from manille_env import Game, Rules
 from manille_eval import evaluate
 from scenes import ROOT
 
 FROZEN = ROOT / "tests/golden/frozen.json"
-# champion's network rounds differently on another CPU, which can turn a rollout in a world or two.
-TOLERANCE = {"pimc-v1": 1e-9, "ismcts-v1": 1e-9, "champion-v1": 0.15, "champion-v2": 0.15}
+TOLERANCE = {"pimc-v1": 1e-9, "ismcts-v1": 1e-9, "champion-v1": 1e-3, "champion-v2": 1e-3}
 POSITIONS = [("manille", 1), ("manille", 12), ("belgian", 17), ("macau", 21)]
 TIES = Rules.preset("belgian", target=61)
 PAIRINGS = {
@@ -38,6 +39,20 @@ SEATED = {
 }
 
 
+def precise_layer(network, name, inputs):
+    weights = network._weights
+    return inputs.astype(float) @ weights[f"{name}.weight"] + weights[f"{name}.bias"]
+
+
+def precise_add(network, suits, name, inputs, pooled):
+    suits += np.maximum(precise_layer(network, name, inputs) + pooled.repeat(4, 0), 0)
+    centred = suits - suits.mean(1, float, keepdims=True)
+    normal = centred / np.sqrt(centred.var(1, keepdims=True) + 1e-5)
+    return normal, normal.reshape(-1, 4, normal.shape[1]).mean(1)
+
+
+# In float32, each CPU rounds in its own way, and resampling can turn that into other worlds.
+@mock.patch.multiple(NumpyNetwork, _layer=precise_layer, _add=precise_add)
 def search(name):
     """The move and the values in each position, at a match score that matters."""
     found = []

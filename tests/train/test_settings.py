@@ -1,5 +1,7 @@
 """Settings from flags and from TOML files."""
 
+import shutil
+
 import pytest
 
 from manille_env import Rules
@@ -36,7 +38,9 @@ def test_flags_override_a_file_even_with_another_kind_of_budget(tmp_path):
     assert (found.minutes, found.decisions, found.seed, found.learning_rate) == (None, 9, 4, 1e-3)
 
 
-def test_the_projects_configs_are_valid():
+def test_the_projects_configs_are_valid(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "tests/stored/ppo-v1", "runs/manille-v2")  # two configs start from it
     paths = list((ROOT / "train" / "configs").glob("*.toml"))
     assert {settings_from("--config", path).rules for path in paths} >= {
         "manille",
