@@ -23,7 +23,7 @@ class Flags(StudyFlags):
     """The agent is a name, a checkpoint, a run's folder or module:Class."""
     tier: str = "quick"
     """The tier is quick or full.
-    The full one has at least ten times the deals, and champion as an opponent too."""
+    The full one has at least ten times the deals, and a champion as an opponent too."""
     rules: str | None = None
     """The rules are manille, belgian or macau.
     The default is the nearest to a checkpoint's own rules, or else manille."""
