@@ -66,6 +66,21 @@ SUITES = {
         Trial("expert-v1", 1000, 10_000, shuffle="hindu"),
         Trial("expert-v1", 100, 1000, episode="match"),
     ),
+    "v2": (
+        Trial("random-v1", 500, 5000),
+        Trial("basic-v1", 2000, 20_000, scored=True),
+        Trial("expert-v1", 2000, 20_000, scored=True),
+        Trial("policy-v1", 2000, 20_000, scored=True),
+        Trial("policy-v2", 2000, 20_000, scored=True),
+        Trial("pimc-v1", 40, 1000),
+        Trial("champion-v2", 0, 300),
+        Trial("expert-v1", 1000, 10_000, calls="expert-v1"),
+        Trial("policy-v2", 500, 5000, episode="match"),
+        *(
+            Trial("expert-v1", 200, 2000, partner=f"stranger{number}-v1", episode="match")
+            for number in range(1, 10)
+        ),
+    ),
 }
 TIERS = ("quick", "full")
 _SEEDS_PER_SUITE = 100  # each trial has a seed of its own, and so deals of its own

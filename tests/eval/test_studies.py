@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import users_agents
+from manille_agents import partner_names
 from manille_env import BatchEnv, Rules
 from manille_env.kernel import layout as at
 from manille_env.options import stream_keys
-from manille_eval import cross_play, evaluate, suite, tournament
+from manille_eval import cross_play, evaluate, suite, teamwork, tournament
 from manille_eval.arena.deals import rounds
 from manille_eval.arena.terms import Terms
 from scenes import timeless
@@ -78,16 +79,26 @@ def hands_of(rules, dealt):
     return batch.rows[:, at.HANDS : at.HANDS + 4]
 
 
-def test_the_suite_is_frozen():
+@pytest.mark.parametrize(
+    ("name", "first", "digest"), [("v1", 0, 2946239283), ("v2", 100, 1503038982)]
+)
+def test_the_suite_is_frozen(name, first, digest):
     digests = []
-    for number, trial in enumerate(suite.SUITES["v1"]):
+    for number, trial in enumerate(suite.SUITES[name], first):
         for preset in ("manille", "belgian", "macau"):
             terms = Terms(
                 rules=Rules.preset(preset), seed=number, shuffle=trial.shuffle, held_out=True
             )
             dealt = rounds(terms, range(500, 600))
             digests += [hands_of(terms.rules, next(dealt)).tolist() for _ in range(2)]
-    assert zlib.crc32(json.dumps([suite.SUITES["v1"], digests]).encode()) == 2946239283
+    assert zlib.crc32(json.dumps([suite.SUITES[name], digests]).encode()) == digest
+
+
+@pytest.mark.parametrize("tier", suite.TIERS)
+def test_suite_v2_has_every_held_out_partner_and_a_response_to_it(tier):
+    partners = [trial.partner for trial in suite.SUITES["v2"] if trial.is_teamwork]
+    responses = json.loads(teamwork.RESPONSES.read_bytes())["margins"][tier]
+    assert partners == [*partner_names("held-out")] == [*responses]
 
 
 def test_no_seed_of_an_environment_leads_to_the_suites_streams(monkeypatch):

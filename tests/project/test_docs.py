@@ -62,7 +62,8 @@ def test_the_docs_commands_run(page, manille, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path.cwd()))
     monkeypatch.setattr("builtins.input", lambda _: "")
     monkeypatch.setattr("manille_app.table.server.serve", lambda *_: None)  # or it never ends
-    monkeypatch.setitem(suite.SUITES, "v1", [suite.Trial("basic-v1", 2, 2, scored=True)])
+    trials = [suite.Trial("basic-v1", 2, 2, True), suite.Trial("basic-v1", 2, 2, episode="match")]
+    monkeypatch.setattr(suite, "SUITES", dict.fromkeys(suite.SUITES, trials))
     for line in commands_of(page):
         for pattern, smaller in SMALLER.items():
             line = re.sub(pattern, smaller, line)

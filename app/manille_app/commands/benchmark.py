@@ -28,7 +28,8 @@ class Flags(StudyFlags):
     """The rules are manille, belgian or macau.
     The default is the nearest to a checkpoint's own rules, or else manille."""
     suite: str = "v1"
-    """This is the version of the suite."""
+    """The suite is v1 or v2.
+    The second adds policy-v2 as an opponent, the match win rate, and teamwork with strangers."""
     workers: Annotated[int, limits.WORKERS] = field(
         default_factory=lambda: min(loky.cpu_count(), 8)
     )
