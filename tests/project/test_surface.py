@@ -12,6 +12,7 @@ import json
 import re
 
 import pytest
+import yaml
 
 from manille_app.cli import main
 from scenes import ROOT
@@ -30,6 +31,8 @@ HANDED = {
 }
 HANDED |= {"Exploitability", "Snapshot", "Tournament", "View", "Views"}
 ANYWHERE = ("POSITIONAL_OR_KEYWORD", "POSITIONAL_ONLY")
+REFERENCE = yaml.safe_load((ROOT / "mkdocs.yml").read_text())["plugins"][-1]["mkdocstrings"]
+HIDDEN = "|".join(f[1:] for f in REFERENCE["handlers"]["python"]["options"]["filters"])
 
 
 def public_modules():
@@ -60,7 +63,7 @@ def members(kind):
     for base in kind.__mro__:
         if base.__module__.startswith("manille_"):
             names |= set(vars(base))
-    return sorted(name for name in names if not name.startswith("_"))
+    return sorted(name for name in names if not re.search(HIDDEN, name))
 
 
 def describe(path, thing):
