@@ -24,6 +24,7 @@ MATCHES = (
     ("champion-v1", "pimc-v1", "policy-v1", "manille", 1000),
     ("champion-v1", "pimc-v1", "policy-v1", "belgian", 1000),
     ("champion-v1", "policy-v1", "", "manille", 300),
+    ("policy-v2", "pimc-v1", "policy-v1", "manille", 1500),
     ("policy-v1", "pimc-v1", "", "manille", 1000),
     ("pimc-v1", "basic-v1", "basic-v1", "manille", 1000),
 )
