@@ -12,6 +12,7 @@ COMMANDS = (
     "eval policy-v1 expert --deals 100000 --workers 2",
     "benchmark policy-v1 --workers 2",
     "benchmark policy-v1 --workers 2 --rules macau",
+    "benchmark policy-v2 --workers 2 --suite v2",
     "dataset cards/small-v0 expert --episodes 500",
     "dataset cards/large-v0 expert --episodes 5000",
 )

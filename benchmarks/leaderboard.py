@@ -17,7 +17,7 @@ import tyro
 from manille_env import BatchEnv, Rules
 from manille_env.internal.files import write_atomically
 from manille_env.kernel import layout as at
-from manille_eval import cross_play, exploit_by_search, tournament
+from manille_eval import benchmark, cross_play, exploit_by_search, tournament
 from manille_eval.arena.deals import CHUNK, rounds
 from manille_eval.arena.terms import Terms
 from manille_eval.reports.report import Figure, Table, markdown_table
@@ -32,11 +32,11 @@ SEED = 2027
 DEALS, SHUFFLED_DEALS, SEARCH_DEALS, DECISIONS = 10_000, 20_000, 300, 3_000_000
 
 ANCHOR, CHEAT = "basic-v1", "oracle-v1"
-SLOW = {"champion-v1": 90, "pimc-v1": 180, "ismcts-v1": 270, CHEAT: 200}
+SLOW = {"champion-v2": 90, "champion-v1": 90, "pimc-v1": 180, "ismcts-v1": 270, CHEAT: 200}
 """The agents that search, with the most deals that each plays in a pairing."""
-FAST = ("policy-v1", "expert-v1", ANCHOR, "random-v1")
-PARTNERS = ("policy-v1", "expert-v1", ANCHOR)
-EXPLOITED = ("policy-v1", "expert-v1", ANCHOR)
+FAST = ("policy-v2", "policy-v1", "expert-v1", ANCHOR)
+PARTNERS = FAST[1:]
+FIELD = (*SLOW, *FAST, "random-v1")
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,13 @@ Every figure is in points per deal unless noted, and every ± is a 95% interval.
 this page from [a table](../benchmarks/leaderboard.csv) that also has the other presets' pairings.
 It measures only what is missing there. Its seed, {SEED}, played no part in development."""
         yield from self.ratings()
+        yield from self.suite()
         yield from self.partners()
         yield from self.exploitability()
         yield from self.shuffles()
 
     def ratings(self) -> Iterator[str]:
-        field = " ".join([*(f"{name}@{most}" for name, most in SLOW.items()), *FAST])
+        slow = " ".join(f"{name}@{most}" for name, most in SLOW.items())
         yield f"""## Ratings
 
 A rating is the margin over `{ANCHOR}` that fits all of an agent's results best. A pairing plays
@@ -70,7 +71,8 @@ A rating is the margin over `{ANCHOR}` that fits all of an agent's results best.
 
 ```console
 $ manille tournament --deals {DEALS} --seed {SEED} --rules PRESET \\
-    {field}
+    {slow} \\
+    {" ".join(name for name in FIELD if name not in SLOW)}
 ```"""
         ratings = [self.rate(rules) for rules in PRESETS]
         names = sorted(ratings[0], key=lambda name: -ratings[0][name].mean)
@@ -89,7 +91,7 @@ deals."""
     def rate(self, rules: str) -> dict[str, Estimate]:
         """The tournament's fit, on two-valued samples with each pairing's mean and variance."""
         cells = {}
-        for a, b in combinations([*SLOW, *FAST], 2):
+        for a, b in combinations(FIELD, 2):
             (mean, _, high), deals = self.margin(rules, a, b), deals_of(a, b)
             spread = (high - mean) / t_quantile(deals - 1) * math.sqrt(deals - 1)
             if CHEAT not in (a, b):
@@ -108,6 +110,26 @@ deals."""
 
         return self.figures.get(key, play)
 
+    def suite(self) -> Iterator[str]:
+        yield """## Suite v2 and teamwork
+
+Each row is `manille benchmark AGENT --suite v2`, which plays the quick tier under `manille`.
+[Teamwork](teamwork.md#measuring-it) is the margin beside partners that the agent has never met. The
+search players would need hours for it."""
+        header = ["Agent", "Score", "Matches won against policy-v2", "Teamwork"]
+        yield table(header, [[agent, *self.benchmarked(agent)] for agent in FAST])
+
+    def benchmarked(self, agent: str) -> Iterator[Figure]:
+        played = cache(lambda: benchmark(agent, suite="v2", workers=self.workers))
+
+        def figure(name: str) -> Estimate:
+            key = Key(f"suite v2 {name}", "manille", agent, "", 0)
+            return self.figures.get(key, lambda: getattr(played(), name))
+
+        yield Figure(figure("score"))
+        yield Figure(figure("match_win_rate"), "share")
+        yield Figure(figure("teamwork"))
+
     def partners(self) -> Iterator[str]:
         yield """## Partners
 
@@ -115,7 +137,7 @@ This is the row's margin against two `expert-v1` under `manille`, beside itself 
 column, on as many deals as above. In brackets is the [fit](evaluation.md#cross-play): below 0, the
 two misunderstand each other. The networks, and so the champions, trained beside themselves and
 beside `expert-v1`."""
-        agents = [name for name in (*SLOW, *PARTNERS) if name != CHEAT]
+        agents = [name for name in (*SLOW, *FAST) if name != CHEAT]
         yield table(["", "itself", *PARTNERS], [[agent, *self.beside(agent)] for agent in agents])
 
     def beside(self, agent: str) -> Iterator[str]:
@@ -150,7 +172,7 @@ deals. The training is
 learned. The search players are too slow for either method."""
         rows = [
             [agent, self.search_response(agent), *(self.response(agent, r) for r in PRESETS)]
-            for agent in EXPLOITED
+            for agent in FAST
         ]
         yield table(["Agent", "search, manille", *(f"training, {r}" for r in PRESETS)], rows)
 
@@ -183,7 +205,7 @@ ones, from `manille tournament policy-v1 expert-v1 --deals {SHUFFLED_DEALS} --se
 each `--shuffle`. No shipped agent remembers the last deal, or reads the deck from it."""
         rows = [
             [f"{a} over {b}", *(Figure(self.hindu_change(rules, a, b)) for rules in PRESETS)]
-            for a, b in combinations(("policy-v1", "expert-v1", ANCHOR), 2)
+            for a, b in combinations(PARTNERS, 2)
         ]
         yield table(["", *PRESETS], rows)
 

@@ -32,8 +32,8 @@ class StoredFigures:
     def get(self, key: Key, measure: Callable[[], Estimate]) -> Estimate:
         """The stored figure. A missing one is measured and stored first."""
         if key not in self._figures:
-            mean, _, high = measure()
-            self._figures[key] = round(mean, 3), round(high - mean, 3)
+            mean, low, high = measure()
+            self._figures[key] = round(mean, 3), round(max(high - mean, mean - low), 3)
             rows = [
                 each._asdict() | {"mean": mean, "error": error}
                 for each, (mean, error) in sorted(self._figures.items())
