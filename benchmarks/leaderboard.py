@@ -35,7 +35,7 @@ ANCHOR, CHEAT = "basic-v1", "oracle-v1"
 SLOW = {"champion-v2": 90, "champion-v1": 90, "pimc-v1": 180, "ismcts-v1": 270, CHEAT: 200}
 """The agents that search, with the most deals that each plays in a pairing."""
 FAST = ("policy-v2", "policy-v1", "expert-v1", ANCHOR)
-PARTNERS = FAST[1:]
+PARTNERS = ("policy-v1", "expert-v1", ANCHOR)
 FIELD = (*SLOW, *FAST, "random-v1")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from manille_env.internal.files import write_atomically
-from manille_eval.reports.report import as_csv
+from manille_eval.reports.report import Figure, as_csv
 from manille_eval.stats.intervals import Estimate
 
 
@@ -32,8 +32,8 @@ class StoredFigures:
     def get(self, key: Key, measure: Callable[[], Estimate]) -> Estimate:
         """The stored figure. A missing one is measured and stored first."""
         if key not in self._figures:
-            mean, low, high = measure()
-            self._figures[key] = round(mean, 3), round(max(high - mean, mean - low), 3)
+            found = measure()
+            self._figures[key] = round(found.mean, 3), round(Figure(found).half_width, 3)
             rows = [
                 each._asdict() | {"mean": mean, "error": error}
                 for each, (mean, error) in sorted(self._figures.items())

@@ -24,8 +24,7 @@ class Figure:
     unit: str = "points"
 
     def __str__(self) -> str:
-        mean, low, high = self.estimate
-        half = max(high - mean, mean - low)
+        mean, half = self.estimate.mean, self.half_width
         centre, spread = {
             "points": (f"{mean:+.2f}", f"{half:.2f}"),
             "share": (f"{mean:.1%}", f"{100 * half:.1f}"),
@@ -33,6 +32,12 @@ class Figure:
             "elo": (f"{mean:+.0f}", f"{half:.0f}"),
         }[self.unit]
         return f"{centre} ± {spread}" if 0 < half < math.inf else centre
+
+    @property
+    def half_width(self) -> float:
+        """What follows the ±: the wider side of the interval."""
+        mean, low, high = self.estimate
+        return max(high - mean, mean - low)
 
     @property
     def even(self) -> float:
