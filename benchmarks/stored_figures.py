@@ -33,7 +33,7 @@ class StoredFigures:
         """The stored figure. A missing one is measured and stored first."""
         if key not in self._figures:
             found = measure()
-            self._figures[key] = round(found.mean, 3), round(Figure(found).half_width, 3)
+            self._figures[key] = round(found.mean, 6), round(Figure(found).half_width, 6)
             rows = [
                 each._asdict() | {"mean": mean, "error": error}
                 for each, (mean, error) in sorted(self._figures.items())

@@ -6,14 +6,13 @@ from itertools import product
 from typing import Any
 
 from manille_agents.spec import Player, parse_mix
-from manille_agents.spec.names import frozen_name
 from manille_env import Rules
 from manille_env.internal.checks import check_choice, check_integer
 from manille_env.internal.files import PathLike
 from manille_env.rules import as_rules
 from manille_eval.arena.pairings import MOST_PAIRS, Pairing
 from manille_eval.arena.studies import Entrant, Study, Venue, read_entrants
-from manille_eval.arena.teams import Member, Roster, Side, Team
+from manille_eval.arena.teams import Member, Roster, Side, Team, name_in_training
 from manille_eval.arena.terms import Terms
 from manille_eval.duplicate import Progress
 from manille_eval.evaluation import Evaluation, stamp
@@ -163,5 +162,6 @@ class CrossPlay(Study):
     def _trained_with(self, agent: Member, partner: Member) -> bool:
         """As far as the agent's checkpoint tells."""
         checkpoint = agent.spec.network(self.results[0].rules)
-        mix = checkpoint and checkpoint.training.get("settings", {}).get("partners")
-        return bool(mix) and partner.name in map(frozen_name, parse_mix("partners", mix))
+        training = checkpoint.training if checkpoint else {}
+        mix = parse_mix("partners", training.get("settings", {}).get("partners", "self"))
+        return partner.name in (name_in_training(training, name) for name in mix)

@@ -106,7 +106,7 @@ class Tournament(Study):
         }
 
     def report(self) -> Report:
-        tables = [self._ratings_table(), self.matrix()] if self.ratings else [self.matrix()]
+        tables = [*([self._ratings_table()] if self.ratings else []), self._margins_table()]
         return Report("Tournament", self.terms.describe(), tables, sources(self.results))
 
     def _ratings_table(self) -> Table:
@@ -125,8 +125,7 @@ class Tournament(Study):
             "Ratings", ["agent", "rating", "Elo", self.terms.unit, "per move"], rows, note, [1]
         )
 
-    def matrix(self) -> Table:
-        """Return the table of every team's margin over every other."""
+    def _margins_table(self) -> Table:
         margins = {(r.a, r.b): Figure(r.margin_estimate) for r in self.results}
         margins |= {(r.b, r.a): Figure(-r.margin_estimate) for r in self.results}
         rows: Rows = [[a, *(margins.get((a, b), "") for b in self._names)] for a in self._names]

@@ -13,7 +13,7 @@ from manille_agents import Mixture
 from manille_agents.neural.shipped import shipped_checkpoint
 from manille_app.cli import main
 from manille_env import Rules
-from manille_eval import compare, evaluate
+from manille_eval import compare, cross_play, evaluate
 from manille_eval.stats.intervals import estimate
 from manille_eval.stats.seeds import over_seeds
 
@@ -46,13 +46,14 @@ def test_with_no_luck_of_the_cards_it_is_students_interval_over_the_runs():
     assert over_seeds(np.tile(means[:, None], 50)) == pytest.approx(estimate(means))
 
 
-def write_run(folder, seed, noise=0.05, rules="manille", **settings):
+def write_run(folder, seed, noise=0.05, rules="manille", versions=(), **settings):
     """A run's folder, with a disturbed copy of policy-v1."""
     stored, random = shipped_checkpoint("policy-v1", "manille"), np.random.default_rng(seed)
     weights = {
         n: w + random.normal(0, noise, w.shape).astype("f") for n, w in stored.weights.items()
     }
     training = {"settings": {"seed": seed} | settings, "tally": {"decisions": 4_000_000}}
+    training |= {"versions": versions} if versions else {}
     folder.mkdir()
     changed = replace(stored, weights=weights, training=training, rules=Rules.preset(rules))
     changed.save(folder / "policy.safetensors")
@@ -139,6 +140,16 @@ def test_what_would_give_a_wrong_interval_is_refused(groups, message, runs, tmp_
     assert main(["compare", *groups, "--out=f"]) != 0
     assert message in capsys.readouterr().err
     assert not (tmp_path / "f").exists()
+
+
+def test_a_bare_name_in_a_runs_settings_means_the_version_that_it_trained_with(tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    write_run(old, 0, eval_against="policy+basic", partners="policy")
+    write_run(new, 1, eval_against="policy+basic", partners="policy", versions=["policy-v2"])
+    lead = compare({"both": [old, new]}, deals=2).report().lead
+    assert "measured against policy-v1+basic-v1 and policy-v2+basic-v1" in lead
+    cells = cross_play([old, new], ["policy-v1", "policy-v2"], deals=2).to_json()["cells"]
+    assert [cell["trained_together"] for cell in cells] == [True, False, False, True]
 
 
 def test_curves_that_do_not_belong_together_are_left_out_with_the_reason(runs, tmp_path):

@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from manille_agents.spec import AgentSpec, Player
-from manille_agents.spec.names import frozen_name
+from manille_agents.spec.names import frozen_name, versions_as_of
 from manille_env.internal.files import is_there
 
 Side: TypeAlias = Player | tuple[Player, Player]
@@ -69,6 +69,12 @@ def _identity(player: Player) -> object:
 
 def split_team(text: str) -> list[str]:
     return [text] if is_there(text) else [name.strip() for name in text.split("+")]
+
+
+def name_in_training(training: Mapping[str, Any], text: str) -> str:
+    """An agent or a team from a run's settings, with the versions that were newest as it began."""
+    with versions_as_of(training.get("versions", [])):
+        return "+".join(dict.fromkeys(map(frozen_name, split_team(text))))
 
 
 def split_cap(text: str) -> tuple[str, int | None]:

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from manille_agents.neural.checkpoint import FILE_NAME
-from manille_agents.spec.names import checkpoint_path, frozen_name
+from manille_agents.spec.names import checkpoint_path
 from manille_env.internal.checks import import_extra
 from manille_env.internal.files import read_text
 from manille_eval.arena.groups import training_of
-from manille_eval.arena.teams import Member
+from manille_eval.arena.teams import Member, name_in_training
 from manille_eval.reports.report import printable
 from manille_eval.stats.intervals import estimate
 
@@ -99,8 +99,9 @@ def _read_log(run: Member) -> list[dict[str, str]]:
 def _met(run: Member, logs: Mapping[str, list[dict[str, str]]]) -> set[str]:
     """Whom a run's curve was measured against. The log says so only if that changed."""
     named = {row["eval_against"] for row in logs[run.name] if row.get("eval_against")}
-    last = training_of(run).get("settings", {}).get("eval_against", "expert-v1")
-    return set(map(frozen_name, named or {last}))
+    training = training_of(run)
+    last = training.get("settings", {}).get("eval_against", "expert-v1")
+    return {name_in_training(training, name) for name in named or {last}}
 
 
 def _points(name: str, log: list[dict[str, str]], axis: str, metric: str) -> np.ndarray:
