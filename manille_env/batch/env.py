@@ -236,11 +236,6 @@ class BatchEnv:
         return seats
 
     @property
-    def calling(self) -> Array:
-        """For each game, whether the next action is a call rather than a card."""
-        return self.rows[:, at.PHASE] < at.PLAYING
-
-    @property
     def dealers(self) -> Array:
         """The dealer's seat in each game."""
         return self.rows[:, at.DEALER] + 0
