@@ -49,7 +49,10 @@ class Leaderboard:
     def figures(self) -> StoredFigures:
         return StoredFigures(Path(__file__).with_suffix(".csv"))
 
-    def page(self) -> Iterator[str]:
+    def text(self) -> str:
+        return "\n\n".join(self.paragraphs()) + "\n"
+
+    def paragraphs(self) -> Iterator[str]:
         yield f"""# Leaderboard
 
 Every figure is in points per deal unless noted, and every ± is a 95% interval.
@@ -260,4 +263,4 @@ def table(header: list[str], rows: list) -> str:
 
 
 if __name__ == "__main__":
-    write_atomically(PAGE, ("\n\n".join(tyro.cli(Leaderboard).page()) + "\n").encode())
+    write_atomically(PAGE, tyro.cli(Leaderboard).text().encode())
