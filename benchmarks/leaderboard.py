@@ -80,10 +80,12 @@ $ manille tournament --deals {DEALS} --seed {SEED} --rules PRESET \\
         ratings = [self.rate(rules) for rules in PRESETS]
         names = sorted(ratings[0], key=lambda name: -ratings[0][name].mean)
         yield table(["Agent", *PRESETS], [[n, *(Figure(r[n]) for r in ratings)] for n in names])
-        yield f"""The ratings are fitted to the stored, rounded figures, so that command's can
-differ by up to 0.1. The next table has the row's margin over the column under `manille`.
-`{CHEAT}` cheats, so it has no rating. [Search](search.md#strength) has the closest pairings on more
-deals."""
+        yield f"""Margins do not add up exactly, so a rating depends on the field, and its interval
+covers only the luck of the cards. These are fitted to the stored figures, and that command's can
+differ by up to 0.1.
+
+The next table has the row's margin over the column under `manille`. `{CHEAT}` cheats, so it has
+no rating. [Search](search.md#strength) has the closest pairings on more deals."""
         ranked = [CHEAT, *names[:-1]]
         rows = [
             [a, *[""] * place, *(Figure(self.margin("manille", a, b)) for b in ranked[place + 1 :])]
