@@ -26,6 +26,10 @@ def test_the_page_is_current(leaderboard):
 
 @pytest.mark.parametrize("rules", ["manille", "belgian", "macau"])
 def test_a_stored_pairing_plays_the_same_today(leaderboard, rules):
-    stored = leaderboard.Leaderboard().margin(rules, "basic-v1", "expert-v1")
+    mean, _, high = leaderboard.Leaderboard().margin(rules, "basic-v1", "expert-v1")
+    played = tournament(["expert-v1"], rules=rules, deals=leaderboard.DEALS, seed=leaderboard.SEED)
+    found = played.results[0].margin_estimate
+    rounding = 0.005  # these rows are stored with two decimals
+    assert (found.mean, found.high - found.mean) == pytest.approx((mean, high - mean), abs=rounding)
     played = tournament(["expert-v1"], rules=rules, deals=leaderboard.DEALS, seed=leaderboard.SEED)
     assert played.results[0].margin_estimate == pytest.approx(stored, abs=1e-3)
