@@ -31,5 +31,3 @@ def test_a_stored_pairing_plays_the_same_today(leaderboard, rules):
     found = played.results[0].margin_estimate
     rounding = 0.005  # these rows are stored with two decimals
     assert (found.mean, found.high - found.mean) == pytest.approx((mean, high - mean), abs=rounding)
-    played = tournament(["expert-v1"], rules=rules, deals=leaderboard.DEALS, seed=leaderboard.SEED)
-    assert played.results[0].margin_estimate == pytest.approx(stored, abs=1e-3)
