@@ -22,7 +22,7 @@ plugins:
             filters:  # These members are for the five packages' own use, and so are not public.
               - "!^_"
               - "!^(rows?|from_rows?|run_kernel|live_game|action_key|seeded|code|parts|for_seat)$"
-              - "!^(any_device|restart|encode|add|interval_json|report)$"
+              - "!^(advance_unchecked|any_device|restart|encode|add|interval_json|report)$"
               - "!^(FINE_TUNE_SETTINGS|as_dict|fused|game_rules|pays_equity|reads|scores_vary)$"
             inherited_members: true
             members_order: source

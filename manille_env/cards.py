@@ -143,7 +143,7 @@ def parse_trump(value: object) -> int:
 
 def actions_in(game: str, mask: int) -> tuple[Action, ...]:
     mask = int(mask)
-    return tuple(action for action in ACTIONS[game] if mask >> action & 1)
+    return tuple([action for action in ACTIONS[game] if mask >> action & 1])
 
 
 def names(actions: Iterable[Action]) -> str:

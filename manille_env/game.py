@@ -118,7 +118,7 @@ class Game(Position):
             ActionError: If the action is refused. The game is then unchanged.
         """
         known = find_action(self.rules.game, action)
-        if known is None or not self.row[at.TURN_LEGAL] >> int(known) & 1:
+        if known is None or not self.row.item(at.TURN_LEGAL) >> known & 1:
             raise refusal(self.rules.game, self.view().row, action if known is None else known)
         single.advance(self.row, self._options, int(known))
 

@@ -40,7 +40,7 @@ class Position(ABC):
     @property
     def deal_over(self) -> bool:
         """Whether the last trick has been taken, or a seat has forfeited."""
-        return bool(self.row[at.PHASE] >= at.FINISHED)
+        return self.row.item(at.PHASE) >= at.FINISHED
 
     @property
     def match_over(self) -> bool:
@@ -55,7 +55,7 @@ class Position(ABC):
     @property
     def turn(self) -> int:
         """The seat to move. Once the deal is over, the last trick's winner or who forfeited."""
-        return int(self.row[at.TURN])
+        return self.row.item(at.TURN)
 
     @property
     def dealer(self) -> int:

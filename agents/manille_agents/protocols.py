@@ -128,7 +128,7 @@ def moves_of(agent: BatchAgent, views: Views) -> np.ndarray:
             f"{type(agent).__name__}.act_batch must return one integer for each view: it gave "
             f"{actions.dtype} of shape {actions.shape} for {len(views)} views"
         )
-    return actions.astype(np.int64, copy=False)
+    return np.ascontiguousarray(actions, np.int64)
 
 
 def probabilities_of(agent: Any, views: Views) -> np.ndarray:
@@ -167,7 +167,7 @@ def check_turn(view: View) -> None:
             f"an agent acts on a View, not a {type(view).__name__}: "
             "pass game.view() or env.unwrapped.view(agent)"
         )
-    if not view.row[at.LEGAL]:
+    if not view.row.item(at.LEGAL):
         reason = "the deal is over" if view.deal_over else f"it is seat {view.turn}'s turn"
         raise ValueError(f"seat {view.seat} has no move to make: {reason}")
 

@@ -163,5 +163,5 @@ class CrossPlay(Study):
         """As far as the agent's checkpoint tells."""
         checkpoint = agent.spec.network(self.results[0].rules)
         training = checkpoint.training if checkpoint else {}
-        mix = parse_mix("partners", training.get("settings", {}).get("partners", "self"))
+        mix = parse_mix("partners", training.get("settings", {}).get("partners") or "self")
         return partner.name in (name_in_training(training, name) for name in mix)

@@ -165,13 +165,23 @@ class BatchEnv:
         Returns:
             The reward of seats 0 and 2 in each selected game. The other team gets its negative.
         """
-        device, chosen = self.device, self._select(where, distinct=True)
+        chosen = self._select(where, distinct=True)
         actions = self._for(chosen, actions)
-        numbers = read_actions(actions, len(chosen), device, self._lenient)
+        numbers = read_actions(actions, len(chosen), self.device, self._lenient)
         self._check(chosen, numbers, actions)
-        rewards, self._paused = device.empty((len(chosen),), "float32"), True
-        device.run(lanes.advance, len(chosen), self.rows, self._options, chosen, numbers, rewards)
-        return rewards
+        return self.advance_unchecked(numbers, chosen)[0]
+
+    def advance_unchecked(self, actions: Array, chosen: Array) -> tuple[Array, Array]:
+        """Return what `advance` and then `turns` would. This is for the project's use.
+
+        Args:
+            actions: An action that `advance` would accept for each chosen game, as int64.
+            chosen: Distinct indices of games, as int64 on the batch's device.
+        """
+        device, count, self._paused = self.device, len(chosen), True
+        rewards, seats = device.empty((count,), "float32"), device.empty((count,), "int64")
+        device.run(lanes.advance, count, self.rows, self._options, chosen, actions, rewards, seats)
+        return rewards, seats
 
     def results(self, where: Any = None) -> DealResults:
         """The results of the finished deals that `advance` has left on the table.

@@ -39,6 +39,8 @@ def check_choice(what: str, value: object, choices: Iterable[str]) -> None:
 
 def as_integer(value: Any) -> int | None:
     """Read a Python or NumPy integer, or a 0-d array of one. Bools and floats give None."""
+    if type(value) is int:  # most moves are, and this is on the path of each
+        return value
     if isinstance(value, _BOOLS):
         return None
     try:

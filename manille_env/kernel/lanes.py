@@ -45,6 +45,11 @@ def status_of(game: Row, options: Row) -> int:
 
 
 @kernel
+def seat_to_move(game: Row) -> int:
+    return game[at.TURN] if game[at.PHASE] < at.FINISHED else at.NONE
+
+
+@kernel
 def move_on(game: Row, options: Row, status: int) -> int:
     """Go to the match's next deal or to the next episode. Return the shuffles that it takes."""
     if status != episode.DEAL_OVER:
@@ -86,9 +91,11 @@ def check(index: int, _: Row, games: Row, chosen: Row, actions: Row, found: Row)
 
 @LaneKernel
 def advance(
-    index: int, _: Row, games: Row, options: Row, chosen: Row, actions: Row, rewards: Row
+    index: int, _: Row, games: Row, options: Row, chosen: Row, actions: Row, paid: Row, seats: Row
 ) -> None:
-    rewards[index] = episode.advance(games[chosen[index]], options, actions[index])[1]
+    game = games[chosen[index]]
+    paid[index] = episode.advance(game, options, actions[index])[1]
+    seats[index] = seat_to_move(game)
 
 
 @LaneKernel
@@ -111,8 +118,7 @@ def next_deal(index: int, _: Row, games: Row, options: Row, chosen: Row, episode
 
 @LaneKernel
 def turns(index: int, _: Row, games: Row, chosen: Row, seats: Row) -> None:
-    game = games[chosen[index]]
-    seats[index] = game[at.TURN] if game[at.PHASE] < at.FINISHED else at.NONE
+    seats[index] = seat_to_move(games[chosen[index]])
 
 
 @LaneKernel

@@ -152,6 +152,13 @@ def test_a_bare_name_in_a_runs_settings_means_the_version_that_it_trained_with(t
     assert [cell["trained_together"] for cell in cells] == [True, False, False, True]
 
 
+@pytest.mark.parametrize("partners", [None, ""])
+def test_a_run_with_an_empty_setting_for_partners_met_none(tmp_path, partners):
+    write_run(tmp_path / "run", 0, partners=partners)
+    cells = cross_play([tmp_path / "run"], ["expert-v1"], deals=2).to_json()["cells"]
+    assert [cell["trained_together"] for cell in cells] == [False]
+
+
 def test_curves_that_do_not_belong_together_are_left_out_with_the_reason(runs, tmp_path):
     write_run(tmp_path / "good-3", 3, eval_against="basic-v1")
     assert "basic-v1 and expert-v1" in compare(runs, deals=2, out="f").report().lead

@@ -1,12 +1,13 @@
 """The computer players of a batch of games."""
 
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from manille_agents.driver.game import GameDriver
-from manille_agents.driver.routing import group_by_mover
+from manille_agents.driver.routing import group_by_mover, waiting_for
 from manille_agents.driver.seated import SeatedAgent
 from manille_agents.spec import AgentSpec
 from manille_env import BatchEnv, DealResults, Step, Views
@@ -86,11 +87,6 @@ class BatchDriver:
         self._listeners = [p for p in self._numbers if p.first.listens]
         self._first_id = fresh_id()  # a batch's own ids start from 0
 
-    def to_move(self, games: np.ndarray) -> np.ndarray:
-        """The participant that is to move in each game, or NOBODY."""
-        seats = self._on_host(self.batch.turns(games))
-        return np.where(seats < 0, NOBODY, self.seating[games, seats])
-
     def choose(self, games: np.ndarray) -> np.ndarray:
         """The legal action of the participant to move in each game, or -1 where there is none."""
         phases, turns = (self._on_host(self.batch.rows[:, word]) for word in (at.PHASE, at.TURN))
@@ -116,27 +112,25 @@ class BatchDriver:
         """`BatchEnv.step` in all games. The agents see each finished deal before the next one."""
         return self.batch.step(actions, on_deal_end=self._end_deals if self._listeners else None)
 
-    def play(self, games: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        """Take an action in each game, and return whose turn it is, as `BatchEnv.turns` does.
+    def play(self, games: np.ndarray, actions: np.ndarray) -> None:
+        """Take an action in each game. The caller has checked them, and the batch is on the CPU.
 
         A finished deal stays on the table, unless `on_deal_end` moves on from it.
         """
-        self.rewards[games] += self.batch.advance(actions, games)
-        turns = self.batch.turns(games)
+        rewards, turns = self.batch.advance_unchecked(actions, games)
+        self.rewards[games] += rewards
         if len(ended := games[turns < 0]):
             self._end_deals(ended)
-            turns = self.batch.turns(games)
-        return turns
 
     def run(self, games: np.ndarray) -> None:
         """Move the computers until, in each game, the deal is over or NOBODY's seat is to move."""
-        movers = self.to_move(games)
-        while (busy := movers != NOBODY).any():
-            games, movers = games[busy], movers[busy]
-            for number, participant in enumerate(self.participants):
-                if len(chosen := games[here := movers == number]):
-                    turns = self.play(chosen, self._ask(participant, chosen, self._views(chosen)))
-                    movers[here] = np.where(turns < 0, NOBODY, self.seating[chosen, turns])
+        idle = 0  # how many participants in a row have had no move to make
+        for number, participant in cycle(enumerate(self.participants)):
+            if len(chosen := waiting_for(number, self.batch.rows, games, self.seating)):
+                self.play(chosen, self._ask(participant, chosen, self._views(chosen)))
+                idle = 0
+            elif (idle := idle + 1) == len(self.participants):
+                return
 
     def play_out(self, games: np.ndarray) -> None:
         """Play each game's deal to its end, with the same computer in each seat of all of them.
@@ -149,7 +143,7 @@ class BatchDriver:
                 if actions.min() < 0:
                     self._end_deals(games[actions < 0])
                     games, actions = games[actions >= 0], actions[actions >= 0]
-                self.batch.advance(actions, games)
+                self.batch.advance_unchecked(actions, games)
             return
         lineups = (self.participants, self._callers or self.participants)
         players, callers = ([each[n].first for n in self.seating[0]] for each in lineups)

@@ -32,3 +32,13 @@ def group_by_mover(
             places[ends[found]] = place
             ends[found] += 1
     return places, ends[:-1]
+
+
+@long_entry
+def waiting_for(number: int, rows: Row, games: Row, seating: Row) -> Row:
+    """Those of `games` in which participant `number` is to move."""
+    chosen, count = np.empty_like(games), 0
+    for game in games:
+        chosen[count] = game
+        count += seating[game, rows[game, at.TURN]] == number and rows[game, at.PHASE] < at.FINISHED
+    return chosen[:count]

@@ -64,9 +64,10 @@ class SeatedAgent:
 
     def move(self, game: Game) -> int:
         """Its legal action for the seat to move. Only an open cheat gets more than a view."""
-        if not self._cheats:
-            return self.act(game.view())
-        return self._timed(game.view(), self.agent.cheat, game.clone())
+        view = game.view()
+        if self._cheats:
+            return self._timed(view, self.agent.cheat, game.clone())
+        return self.act(view) if self.by_ids else self._timed(view, self.agent.act, view)
 
     def act(self, view: View) -> int:
         if self.by_ids:

@@ -140,12 +140,12 @@ class SeatEnv(gymnasium.Env[Observation, Any]):
 
     def _step(self, action: Any) -> None:
         """Take any seat's action, and add what it pays the learner."""
-        game = self.game
-        before = game.clone() if self._driver.listens or self.on_deal_end else None
+        before = self.game.clone() if self._driver.listens or self.on_deal_end else None
         self._table.step(action)
         self._reward += self._table.rewards[AGENTS[self.seat]]
         if before is None:
             return
+        game = self.game
         if game.deal_over:
             self._end_deal(game, episode_over=True)
         elif game.dealer != before.dealer:  # the match has moved on, so finish the copy's deal
