@@ -1,7 +1,6 @@
 """Worker processes and Ray: what they leave behind, and what they open to the network."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -15,18 +14,9 @@ import psutil
 import pytest
 
 from manille_eval import evaluate, tournament
+from namespaces import ISOLATED, needs_namespaces
 from scenes import ROOT, timeless
 
-# A network namespace with nothing but loopback, so that not even a faulty Ray reaches a network.
-ISOLATED = [
-    "unshare",
-    "--map-root-user",
-    "--net",
-    "sh",
-    "-c",
-    'ip link set lo up && exec "$@"',
-    "-",
-]
 AGENTS = '''
 import json, os, time
 from pathlib import Path
@@ -120,17 +110,7 @@ def test_a_job_that_ray_ends_for_memory_is_played_again(monkeypatch):
     assert retried.margin == evaluate("expert", "basic", deals=20).margin
 
 
-def can_isolate():
-    try:
-        return subprocess.run([*ISOLATED, "true"], capture_output=True).returncode == 0
-    except FileNotFoundError:
-        return False
-
-
-@pytest.mark.skipif(
-    not os.environ.get("MANILLE_NAMESPACES") and not can_isolate(),
-    reason="needs unshare, ip and network namespaces",
-)
+@needs_namespaces
 def test_local_ray_keeps_to_loopback_and_gives_the_same_numbers_after_a_crash(folder, monkeypatch):
     monkeypatch.syspath_prepend(folder)
     monkeypatch.setenv("HOME", str(folder))

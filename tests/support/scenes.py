@@ -132,17 +132,18 @@ def arrange(rules, trump, trick, hand):
     return game
 
 
-def python(*arguments, check=True, **options):
-    """Run a new interpreter."""
-    command = [sys.executable, *map(str, arguments)]
+def python(*arguments, check=True, under=(), **options):
+    """Run a new interpreter. `under` is a command to put before it."""
+    command = [*under, sys.executable, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
     assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done
 
 
-def run_example(name, steps):
+def run_example(name, steps, under=()):
     """Train with one of the library examples. Return the low end of its margin over `random`."""
-    printed = python(ROOT / "examples" / f"with_{name}.py", "--steps", steps, "--deals", 2000)
+    example = ROOT / "examples" / f"with_{name}.py"
+    printed = python(example, "--steps", steps, "--deals", 2000, under=under)
     assert "illegal action" not in printed.stderr
     return float(re.search(r"random-v1, 2,000 deals: margin \S+ \((\S+) to", printed.stdout)[1])
 
