@@ -10,6 +10,7 @@ theme:
   font: false
   palette: { primary: green }
   features: [content.code.copy, navigation.sections, search.highlight]
+extra_css: [site.css]
 markdown_extensions: [tables, pymdownx.superfences, toc: { permalink: true, toc_depth: 2 }]
 plugins:
   - search
