@@ -80,7 +80,7 @@ class Options:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Options":
-        contract = stored["contract"] and Contract(**stored["contract"])
+        contract = None if stored["contract"] is None else Contract(**stored["contract"])
         values: dict[str, Any] = stored | {"rules": Rules(**stored["rules"]), "contract": contract}
         return cls(**values)
 

@@ -211,6 +211,15 @@ def test_saved_batches_headers_under_a_true_checksum(file, header):
         assert batch.step(batch.random_actions()).action_mask.any(1).all()
 
 
+@pytest.mark.parametrize("contract", [[], {}, "", 0, False])
+def test_an_empty_contract_in_a_saved_batch_is_damage(file, contract):
+    header, arrays = Format("saved batch", 1).read(BATCH)
+    header["options"]["contract"] = contract
+    Format("saved batch", 1).write(file, header, arrays)
+    with pytest.raises(ValueError, match="is damaged"):
+        BatchEnv.load(file)
+
+
 @given(word=st.integers(0, 49), bit=st.integers(0, 62))
 def test_snapshots(word, bit):
     batch, _ = BatchEnv.load(BATCH)
