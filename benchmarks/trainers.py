@@ -13,10 +13,9 @@ from manille_train import dmc, ppo
 TRAINERS = {"PPO": ppo, "DMC": dmc}
 
 
-def train_one(name: str, seed: int, minutes: float, derived: bool, folder: Path) -> None:
+def train_one(name: str, seed: int, minutes: float, folder: Path) -> None:
     trainer = TRAINERS[name]
     options = {"minutes": minutes, "seed": seed, "threads": 1, "evaluations": 0}
-    options["derived_features"] = derived
     trainer.train(trainer.Settings(out=str(folder), **options), resume=folder.exists())
 
 
@@ -27,13 +26,11 @@ def main(
     workers: int = 2,
     deals: int = 5000,
     deal_seed: int = 2027,
-    derived_features: bool = True,
 ) -> None:
     """Train each once per seed, on one core, and print a table. Runs found in `out` are resumed."""
     runs = {(name, seed): out / f"{name}-{seed}" for seed in range(seeds) for name in TRAINERS}
     with multiprocessing.get_context("spawn").Pool(workers) as pool:
-        jobs = [(*run, minutes, derived_features, folder) for run, folder in runs.items()]
-        pool.starmap(train_one, jobs, 1)
+        pool.starmap(train_one, [(*run, minutes, folder) for run, folder in runs.items()], 1)
 
     print("| Trainer | Decisions | Over `basic`, by seed | Mean | Over `expert`, by seed | Mean |")
     print("|---|---|---|---|---|---|")
