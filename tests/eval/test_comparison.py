@@ -118,6 +118,7 @@ def test_names_stay_text(runs, tmp_path):
     latex = (tmp_path / "f/table.tex").read_text("utf-8")
     assert r"\_\$\textbackslash{}beta\$ \& 5\% {[}x] & 3 & $" in latex
     assert latex.count("007 & 2") == 1
+    assert r"| \_\$\\beta\$ \& 5% \[x\] | 3 |" in (tmp_path / "f/table.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -130,4 +130,4 @@ def _styled(cell: str | Figure) -> Text:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~])", r"\\\1", printable(text))
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", printable(text))
