@@ -109,9 +109,9 @@ def test_a_mixtures_probabilities_follow_what_it_has_shown():
     assert mixture.probabilities(Views.of([game.view()]))[0, game.legal_actions[0]] == 1
 
 
-@pytest.mark.parametrize("weight", [-1, float("nan"), float("inf"), "much"])
+@pytest.mark.parametrize("weight", [-1, float("nan"), float("inf"), "much", "8"])
 def test_a_bad_weight_is_named(weight):
-    with pytest.raises(ValueError, match="expert's weight must be 0 or more"):
+    with pytest.raises(ValueError, match="expert's weight must be a number, 0 or more"):
         Mixture({"expert": weight, "basic": 1})
 
 

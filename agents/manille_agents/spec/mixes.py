@@ -22,7 +22,9 @@ def parse_mix(setting: str, mix: Any) -> dict[Any, float]:
     weights: dict[Any, float] = {}
     for player, weight in weighted:
         if not isinstance(weight, numbers.Real) or not 0 <= float(weight) < math.inf:
-            raise ValueError(f"in {setting}, {player}'s weight must be 0 or more, not {weight!r}")
+            raise ValueError(
+                f"in {setting}, {player}'s weight must be a number, 0 or more, not {weight!r}"
+            )
         weights[player] = weights.get(player, 0) + float(weight)
     total = sum(weights.values())
     if not 0 < total < math.inf:
