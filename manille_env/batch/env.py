@@ -178,7 +178,8 @@ class BatchEnv:
             actions: An action that `advance` would accept for each chosen game, as int64.
             chosen: Distinct indices of games, as int64 on the batch's device.
         """
-        device, count, self._paused = self.device, len(chosen), True
+        device, count = self.device, len(chosen)
+        self._paused = True
         rewards, seats = device.empty((count,), "float32"), device.empty((count,), "int64")
         device.run(lanes.advance, count, self.rows, self._options, chosen, actions, rewards, seats)
         return rewards, seats

@@ -4,6 +4,7 @@ import numpy as np
 
 from manille_env.kernel import layout as at
 from manille_env.kernel.jit import long_entry
+from manille_env.kernel.lanes import seat_to_move
 from manille_env.kernel.layout import Row
 
 
@@ -39,6 +40,8 @@ def waiting_for(number: int, rows: Row, games: Row, seating: Row) -> Row:
     """Those of `games` in which participant `number` is to move."""
     chosen, count = np.empty_like(games), 0
     for game in games:
-        chosen[count] = game
-        count += seating[game, rows[game, at.TURN]] == number and rows[game, at.PHASE] < at.FINISHED
+        seat = seat_to_move(rows[game])
+        if seat != at.NONE and seating[game, seat] == number:
+            chosen[count] = game
+            count += 1
     return chosen[:count]
