@@ -270,7 +270,7 @@ class Views:
         device.run(lanes.observe_views, len(self), self._rows, layout._code, words, masks)
         return device.as_bytes(words), device.as_rows(masks)
 
-    def _run_kernel(self, kernel: LaneKernel, *arguments: int) -> Array:
+    def _run_kernel(self, kernel: LaneKernel, *arguments: int | Array) -> Array:
         """The actions of a compiled agent, `kernel(lane, scratch, rows, *arguments, actions)`."""
         actions = self.device.empty((len(self),), "int64")
         self.device.run(kernel, len(self), self._rows, *arguments, actions)

@@ -21,7 +21,7 @@ from manille_env.illegal_actions import refusal
 from manille_env.internal.checks import check_integer
 from manille_env.internal.files import PathLike
 from manille_env.internal.selection import check_distinct, for_selected, read_selection
-from manille_env.kernel import lanes
+from manille_env.kernel import episode, lanes
 from manille_env.kernel import layout as at
 from manille_env.options import Contract, Options, as_contract
 from manille_env.rules import Rules, as_rules
@@ -84,7 +84,7 @@ class BatchEnv:
         self._everyone = self.device.arange(self.num_games)
         self._episodes = self._everyone * 0 - 1  # each game's current one, counted from 0
         self._paused = False  # `advance` may have left a finished deal on the table
-        self._action_key = 0
+        self._action_key = self.device.tensor(np.zeros(1, np.int64))
         self._seeded = False
 
     def __len__(self) -> int:
@@ -152,10 +152,8 @@ class BatchEnv:
             self._check(self._everyone, numbers, actions)
         self._paused = False
         out, encoding = self._outputs.buffers(), self._outputs.encoding._code
-        self._run(lanes.step, self._options, numbers, *out[:2], encoding, *out[2:])
-        step = self._outputs.step(out, self.views)
-        self._episodes += step.done
-        return step
+        self._run(lanes.step, self._options, self._episodes, numbers, encoding, *out)
+        return self._outputs.step(out, self.views)
 
     def advance(self, actions: Any, where: Any = None) -> Array:
         """The first part of `step`: it observes nothing, and leaves a finished deal on the table.
@@ -329,7 +327,7 @@ class BatchEnv:
     def snapshot(self) -> Snapshot:
         """Copy the games and their random streams, for `restore`."""
         games = np.array(self.device.to_numpy(self._rows))
-        return Snapshot(self.rules, games, self._action_key, self._seeded)
+        return Snapshot(self.rules, games, int(self._action_key[0]), self._seeded)
 
     def restore(self, snapshot: Snapshot) -> Step:
         """Go back to a snapshot, and return what the seats to move see, with no rewards.
@@ -344,7 +342,7 @@ class BatchEnv:
                 f"this batch {self.num_games} of {self.rules.name}: size and rules must be equal"
             )
         self._dealt = self.device.from_numpy(snapshot._rows)
-        self._action_key, self._seeded = snapshot._action_key, snapshot._seeded
+        self._action_key[0], self._seeded = snapshot._action_key, snapshot._seeded
         self._episodes += 1
         self._paused = True
         return self.observe()
@@ -405,11 +403,11 @@ class BatchEnv:
     def _restart_all(self, start: Start, seed: int | None, held_out: bool) -> None:
         same_table = seed is None and self._dealt is not None
         rows = self._gather(self._everyone) if same_table else self._starter.blank_rows(len(self))
-        action_key = self._action_key
+        action_key = self._action_key[0]
         if seed is not None or not self._seeded:
             action_key = self._starter.seed(rows, seed, held_out)
         self._starter.start(rows, same_table, start)
-        self._dealt, self._action_key = rows, action_key
+        self._dealt, self._action_key[0] = rows, action_key
         self._seeded |= seed is not None
         self._episodes += 1
 
@@ -438,11 +436,13 @@ class BatchEnv:
         out = self._cleared_buffers()
         out.rewards[chosen, 0::2], out.rewards[chosen, 1::2] = paid[:, None], 0 - paid[:, None]
         out.results[chosen] = deals._rows
+        status = out.results[:, lanes.STATUS]
+        out.done[:], out.truncated[:] = status >= episode.TERMINATED, status == episode.TRUNCATED
         return self._show(out)
 
     def _cleared_buffers(self) -> Buffers:
         out = self._outputs.buffers()
-        out.rewards[:] = out.results[:] = 0
+        out.rewards[:] = out.results[:] = out.done[:] = out.truncated[:] = 0
         return out
 
     def _show(self, out: Buffers) -> Step:

@@ -8,7 +8,7 @@ import numpy as np
 from manille_env.custom_encoder import CheckedEncoder, Encoder
 from manille_env.devices import Array, Device
 from manille_env.encodings import Encoding
-from manille_env.kernel import episode, lanes
+from manille_env.kernel import lanes
 from manille_env.options import Options
 from manille_env.step import DealResults, Step
 from manille_env.view import Views
@@ -17,6 +17,8 @@ from manille_env.view import Views
 class Buffers(NamedTuple):
     rewards: Array
     results: Array
+    done: Array
+    truncated: Array
     observations: Array
     """Eight int8 entries in each int64, as the kernel writes them."""
     masks: Array
@@ -45,6 +47,8 @@ class Outputs:
         return Buffers(
             self.array("rewards", "float32", 4),
             self.array("results", "int16", lanes.RESULT_SIZE),
+            self._device.empty((self._count,), "bool"),
+            self._device.empty((self._count,), "bool"),
             self.array("observations", "int64", self.encoding.size // 8),
             self.array("masks", "int8", self._actions),
             self.array("seats", "int64"),
@@ -57,7 +61,7 @@ class Outputs:
 
     def step(self, written: Buffers, views: Callable[[], Views]) -> Step:
         """`views` gives the views of the seats to move, which only a user's encoder needs."""
-        device, status = self._device, written.results[:, lanes.STATUS]
+        device = self._device
         if self.encoder is None:
             observations = device.as_bytes(written.observations)
         else:
@@ -67,8 +71,8 @@ class Outputs:
             action_mask=device.as_rows(written.masks),
             seat=written.seats,
             rewards=device.as_rows(written.rewards),
-            done=status >= episode.TERMINATED,
-            truncated=status == episode.TRUNCATED,
+            done=written.done,
+            truncated=written.truncated,
             result=DealResults(written.results),
         )
 

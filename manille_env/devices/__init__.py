@@ -6,8 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from manille_env.devices.threads import LANES_PER_TASK, run_on_threads
 from manille_env.internal.checks import import_extra, unknown
-from manille_env.kernel.jit import LANES_PER_TASK, LaneKernel
+from manille_env.kernel.jit import LaneKernel
 
 Array: TypeAlias = Any
 """A NumPy array on the CPU, and a torch tensor on CUDA."""
@@ -59,7 +60,7 @@ class Device:
     def run(self, kernel: LaneKernel, count: int, *arguments: Any) -> None:
         if count > LANES_PER_TASK:
             _keep_freed_memory()
-        kernel.on_threads(count, arguments)
+        run_on_threads(kernel, count, arguments)
 
 
 CPU = Device()

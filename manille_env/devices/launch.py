@@ -7,14 +7,13 @@ the shapes are, and a launch needs no type inference.
 import pickle
 from collections.abc import Callable
 from functools import cache, lru_cache
-from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
 import torch
 
-from manille_env.kernel.cache import cache_name
+from manille_env.kernel.cache import bound, cache_name
 from manille_env.kernel.jit import LaneKernel
 from manille_env.kernel.layout import VIEW_SIZE
 
@@ -54,9 +53,8 @@ def _run_thread(count: int, arguments: tuple[Any, ...]) -> None:
 
 @cache
 def _compiled(kernel: LaneKernel, kinds: tuple[Any, ...]) -> Any:
-    # It is bound as a global, since the disk cache cannot recognise a function in a closure.
-    run = FunctionType(_run_thread.__code__, globals() | {"_run_lane": kernel.function})
-    run.__qualname__ = cache_name(kernel.function)
+    run = bound(_run_thread, kernel.function, _run_lane=kernel.function)
+    run.__qualname__ = cache_name(run)
     signature = numba.void(numba.int64, numba.types.Tuple([*map(_numba_type, kinds)]))
     try:
         return cuda.jit(signature, cache=True)(run)

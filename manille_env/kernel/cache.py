@@ -12,7 +12,8 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, TypeAlias
 
-from numba.core.caching import FunctionCache
+import numba
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.dispatcher import Dispatcher
 
 Namespace: TypeAlias = dict[str, Any]
@@ -26,10 +27,36 @@ class DiskCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)
+            result = super().load_overload(sig, target_context)
         except Exception:  # numba unpickles its files, and damage can then raise any error
             self.flush()
             return None
+        # Two processes that compile for other types at the same moment can pick the same file.
+        return result if result and result.signature.args == tuple(sig) else None
+
+
+def cached(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile `function` at its first call from Python, and keep the result on disk."""
+    function.__qualname__ = cache_name(function)
+    compiled = numba.njit(function, no_cfunc_wrapper=True, **options)
+    compiled._cache = disk_cache(function)
+    return compiled
+
+
+def disk_cache(function: Callable[..., Any]) -> Any:
+    try:
+        return DiskCache(function)
+    except RuntimeError:  # no folder can be written to: compile in every process
+        return NullCache()
+
+
+def bound(template: Callable[..., Any], function: Callable[..., Any], **names: Any) -> Any:
+    """A copy of `template` for `function`, with these further globals.
+
+    It stands in for a closure, whose contents the disk cache could not recognise.
+    """
+    name = f"{function.__module__.rpartition('.')[2]}_{function.__name__}{template.__name__}"
+    return FunctionType(template.__code__, template.__globals__ | names, name)
 
 
 def cache_name(function: Callable[..., Any]) -> str:

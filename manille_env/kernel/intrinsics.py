@@ -1,4 +1,4 @@
-"""Two things that the CPU can do and numba cannot say. Other devices have plain forms of both."""
+"""What the CPU can do and numba cannot say. Other devices do without."""
 
 from typing import Any
 
@@ -8,6 +8,11 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, type_callable
 
 from manille_env.kernel.layout import VIEW_SIZE, Row
+
+CALL_SIZE = 128
+
+_WORD = ir.IntType(64)
+_STORED_FUNCTION = ir.FunctionType(_WORD, [_WORD, _WORD, _WORD.as_pointer()])
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -42,8 +47,51 @@ def _type_view(_: Any) -> Any:
 @lower_builtin(view_on_stack)  # type: ignore[untyped-decorator]
 def _build_view(context: Any, builder: Any, signature: Any, _: Any) -> Any:
     view = context.make_array(signature.return_type)(context, builder)
-    data = cgutils.alloca_once(builder, ir.IntType(64), VIEW_SIZE)
+    data = cgutils.alloca_once(builder, _WORD, VIEW_SIZE)
     size, step = (context.get_constant(types.intp, number) for number in (VIEW_SIZE, 8))
     layout = {"shape": [size], "strides": [step], "itemsize": step}
     context.populate_array(view, data=data, meminfo=None, **layout)
     return view._getvalue()
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def store_call(typing: Any, call: Any, function: Any, arguments: Any) -> Any:
+    """Store the address of a compiled function, and its arguments, in a row of `CALL_SIZE` words.
+
+    So code that knows nothing of their types can call `function(first, stop, arguments)`.
+    """
+    inner = typing.resolve_function_type(function, (types.int64, types.int64, arguments), {})
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        if 8 + context.get_abi_sizeof(values[2].type) > 8 * CALL_SIZE:
+            raise TypeError("the function has too many arguments")
+
+        def place_of_arguments(builder: Any, words: Any) -> Any:
+            return builder.bitcast(builder.gep(words, [_WORD(1)]), values[2].type.as_pointer())
+
+        stored = ir.Function(builder.module, _STORED_FUNCTION, "stored_call")
+        stored.linkage = "internal"
+        body, (first, stop, words) = ir.IRBuilder(stored.append_basic_block()), stored.args
+        compiled = function.dispatcher.overloads[inner.args]
+        context.add_linking_libs([compiled.library])
+        given = first, stop, body.load(place_of_arguments(body, words))
+        status, _ = context.call_internal_no_propagate(body, compiled.fndesc, inner, given)
+        body.ret(body.zext(status.is_error, _WORD))
+
+        row = context.make_array(signature.args[0])(context, builder, values[0])
+        builder.store(builder.ptrtoint(stored, _WORD), row.data)
+        builder.store(values[2], place_of_arguments(builder, row.data))
+
+    return types.void(call, function, arguments), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def make_call(_: Any, call: Any, first: Any, stop: Any) -> Any:
+    """Make a stored call, whose arrays must still exist. Return 1 if it raised an error, or 0."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = context.make_array(signature.args[0])(context, builder, values[0]).data
+        function = builder.inttoptr(builder.load(words), _STORED_FUNCTION.as_pointer())
+        return builder.call(function, [*values[1:], words])
+
+    return types.int64(call, types.int64, types.int64), build

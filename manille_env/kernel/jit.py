@@ -1,46 +1,51 @@
-"""How kernel functions are compiled, and spread over the lanes of a batch.
+"""How kernel functions are compiled, and run for the lanes of a batch.
 
 A lane is one game's slot in a batch, as in SIMD: all lanes run the same function on their own row.
 """
 
-import os
 import platform
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
-from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
-from numba.extending import overload, register_jitable
+from numba.extending import overload
 
-from manille_env.kernel.cache import JITABLE, DiskCache, cache_name
-from manille_env.kernel.intrinsics import view_on_stack
+from manille_env.kernel.cache import JITABLE, bound, cached
+from manille_env.kernel.intrinsics import make_call, store_call, view_on_stack
+from manille_env.kernel.layout import Row
+from manille_env.kernel.linking import CompilerToLink
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-LANES_PER_TASK = 128
 _NOT_NEGATIVE = 2**63 - 1  # numba checks the sign of any index that it cannot see is not
-
-# numba's workqueue layer aborts if two threads enter it at once, so they take turns. GNU OpenMP
-# does not survive a fork, so a forked child runs its lanes on its own thread.
-_THREAD_POOL = threading.Lock()
-_pool_owner = os.getpid()
+# Without numba's runtime nothing can be allocated, and no call pays for reference counts.
+_TO_LINK = {
+    "_nrt": False,
+    "fastmath": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": CompilerToLink,
+}
+_FOR_THIS_CPU: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
 def kernel(function: F) -> F:
     """Let compiled code call `function`, on any device. Python still calls it uncompiled."""
-    # Without numba's runtime nothing can be allocated, and no call pays for reference counts.
-    JITABLE.add(function)
-    return cast(F, register_jitable(_nrt=False, forceinline=True)(function))
+    return _register(function, forceinline=True)
 
 
 def routine(function: F) -> F:
     """Like `kernel`, but not inlined: for long functions, whose copies take long to compile."""
+    return _register(function, forceinline=False)
+
+
+def _register(function: F, **options: bool) -> F:
     JITABLE.add(function)
-    return cast(F, register_jitable(_nrt=False, forceinline=False)(function))
+    on_cpu = overload(function, _TO_LINK | options, strict=False, target="cpu")
+    on_cpu(lambda *_: _FOR_THIS_CPU.get(function, function))
+    overload(function, {"_nrt": False} | options, strict=False)(lambda *_: function)
+    return function
 
 
 def on_x86(portable: Callable[..., Any]) -> Callable[[F], F]:
@@ -51,8 +56,7 @@ def on_x86(portable: Callable[..., Any]) -> Callable[[F], F]:
 
     def replace(function: F) -> F:
         if platform.machine().lower() in ("x86_64", "amd64"):
-            options = {"_nrt": False, "forceinline": True}
-            overload(portable, options, strict=False, target="cpu")(lambda *_: function)
+            _FOR_THIS_CPU[portable] = function
         return function
 
     return replace
@@ -63,23 +67,23 @@ def entry(function: F) -> F:
 
     It cannot allocate, and so its arguments reach it sooner.
     """
-    return cast(F, _cached(function, named_after=function, _nrt=False))
+    return cast(F, cached(function, _nrt=False))
 
 
 def long_entry(function: F) -> F:
     """Like `entry`, for longer calls. It can allocate, and other threads run meanwhile."""
-    return cast(F, _cached(function, named_after=function, nogil=True))
+    return cast(F, cached(function, nogil=True))
 
 
 def float_entry(function: F) -> F:
     """Like `long_entry`, and sums of floats may be reordered to use vector instructions."""
     loose = {"reassoc", "contract"}
-    return cast(F, _cached(function, named_after=function, nogil=True, fastmath=loose))
+    return cast(F, cached(function, nogil=True, fastmath=loose))
 
 
 def recursive(function: F) -> F:
     """Like `routine`, for a function that calls itself, always with the same types. CPU only."""
-    return cast(F, numba.njit(function, _nrt=False, no_cpython_wrapper=True))
+    return cast(F, numba.njit(function, forceinline=False, **_TO_LINK))
 
 
 class LaneKernel:
@@ -92,47 +96,26 @@ class LaneKernel:
     def __init__(self, function: Callable[..., None]) -> None:
         self.function = kernel(function)
 
-    def on_threads(self, count: int, arguments: tuple[Any, ...]) -> None:
-        """Run `count` lanes on numba's threads. Any thread or forked process may call this."""
-        if count <= 2 * LANES_PER_TASK or os.getpid() != _pool_owner:
-            self._compiled(count, False, arguments)
-            return
-        with _THREAD_POOL:
-            self._compiled(count, True, arguments)
-
     @cached_property
-    def _compiled(self) -> Callable[[int, bool, tuple[Any, ...]], None]:
-        # It is bound as a global, since the disk cache cannot recognise a compiled function in a
-        # closure. An uncompiled one would be compiled twice by the parallel pass.
-        run = FunctionType(_run_tasks.__code__, globals() | {"_run_lanes": self._serial_loop()})
-        return _cached(run, named_after=self.function, parallel=True)
-
-    def _serial_loop(self) -> Callable[..., None]:
-        """A loop outside numba's parallel one, which would count references for every lane."""
-        function = self.function
-
-        def run_lanes(first: int, stop: int, arguments: tuple[Any, ...]) -> None:
-            for lane in range(first, stop):
-                function(lane & _NOT_NEGATIVE, view_on_stack(), *arguments)
-
-        return numba.njit(run_lanes, _nrt=False, no_cpython_wrapper=True)
+    def on_cpu(self) -> Callable[[int, tuple[Any, ...], Row], int]:
+        """`_start` for this function."""
+        loop = bound(_loop, self.function, _run_lane=self.function)
+        linked = numba.njit(loop, forceinline=False, **_TO_LINK)
+        # The cache finds the lane function's sources through `_run_lane`.
+        start = bound(_start, self.function, _run_lane=self.function, _run_lanes=linked)
+        return cached(start, _nrt=False, nogil=True)
 
 
+_run_lane: Callable[..., None]
 _run_lanes: Callable[..., None]
 
 
-def _run_tasks(count: int, in_parallel: bool, arguments: tuple[Any, ...]) -> None:
-    if not in_parallel:
-        _run_lanes(0, count, arguments)  # noqa: F821
-        return
-    for task in numba.prange((count + LANES_PER_TASK - 1) // LANES_PER_TASK):
-        first = int(np.int64(task)) * LANES_PER_TASK  # prange counts in unsigned numbers
-        _run_lanes(first, min(first + LANES_PER_TASK, count), arguments)  # noqa: F821
+def _loop(first: int, stop: int, arguments: tuple[Any, ...]) -> None:
+    for lane in range(first, stop):
+        _run_lane(lane & _NOT_NEGATIVE, view_on_stack(), *arguments)  # noqa: F821
 
 
-def _cached(function: Callable[..., Any], named_after: Callable[..., Any], **options: Any) -> Any:
-    function.__qualname__ = cache_name(named_after)
-    compiled = numba.njit(function, **options)
-    with suppress(RuntimeError):  # no folder can be written to: compile in every process
-        compiled._cache = DiskCache(function)
-    return compiled
+def _start(count: int, arguments: tuple[Any, ...], call: Row) -> int:
+    """Store in `call` how to run any of the lanes, and make that call for the first `count`."""
+    store_call(call, _run_lanes, arguments)  # noqa: F821
+    return make_call(call, 0, count)

@@ -127,10 +127,13 @@ def step(
     view: Row,
     games: Row,
     options: Row,
+    episodes: Row,
     actions: Row,
+    encoding: int,
     rewards: Row,
     results: Row,
-    encoding: int,
+    done: Row,
+    truncated: Row,
     observations: Row,
     masks: Row,
     seats: Row,
@@ -139,11 +142,13 @@ def step(
     status, reward = episode.advance(game, options, actions[lane])
     for seat in range(4):
         rewards[lane, seat] = -reward if seat & 1 else reward
+    done[lane], truncated[lane] = status >= episode.TERMINATED, status == episode.TRUNCATED
     if status == episode.GOING:
         for column in range(RESULT_SIZE):
             results[lane, column] = 0
     else:
         write_result(game, status, results[lane])
+        episodes[lane] += 0 if status == episode.DEAL_OVER else 1
         episode.deal(game, options, move_on(game, options, status))
     show_mover(lane, view, games, encoding, observations, masks, seats)
 
@@ -186,6 +191,9 @@ def observe_views(
 
 
 @LaneKernel
-def random_actions(lane: int, _: Row, rows: Row, column: int, key: int, out: Row) -> None:
-    """Draw from the legal actions, which are in `column` of a game's row or a view's."""
-    out[lane] = random_member(rows[lane, column], random_word(key, lane))
+def random_actions(lane: int, _: Row, rows: Row, column: int, key: Row, out: Row) -> None:
+    """Draw from the legal actions, which are in `column` of a game's row or a view's.
+
+    The key is in an array, so that a CUDA graph reads it anew at each replay.
+    """
+    out[lane] = random_member(rows[lane, column], random_word(key[0], lane))
