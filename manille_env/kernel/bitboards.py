@@ -43,6 +43,12 @@ def holds(mask: int, member: int) -> bool:
 
 
 @kernel
+def only_if(condition: bool, mask: int) -> int:
+    """`mask` or 0. A CPU cannot predict the cards, so this is faster than a branch on them."""
+    return mask & -np.int64(condition)  # type: ignore[return-value]
+
+
+@kernel
 def byte_at(row: Row, start: int, index: int) -> int:
     """Read a list that is packed eight entries a word."""
     return (row[start + (index >> 3)] >> (8 * (index & 7))) & 0xFF
@@ -125,7 +131,7 @@ def suit_cards(state: Row, suit: int) -> int:
 
 @kernel
 def trump_cards(state: Row) -> int:
-    return suit_cards(state, state[TRUMP]) if 0 <= state[TRUMP] < NULL else 0
+    return only_if((state[TRUMP] >= 0) & (state[TRUMP] < NULL), suit_cards(state, state[TRUMP] & 3))
 
 
 @kernel
@@ -138,4 +144,4 @@ def above(state: Row, card: int) -> int:
 def beaters(state: Row, card: int) -> int:
     """The cards that take over a trick that `card` holds."""
     trumps = trump_cards(state)
-    return above(state, card) | (0 if holds(trumps, card) else trumps)
+    return above(state, card) | only_if(not holds(trumps, card), trumps)

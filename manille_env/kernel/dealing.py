@@ -1,36 +1,42 @@
 """From a deck to the first decision of a deal."""
 
+import numpy as np
+
 from manille_env.kernel import layout as at
-from manille_env.kernel.bitboards import byte_at, deck_size, dropped_ranks, points_in, rule, suit_of
+from manille_env.kernel.bitboards import (
+    all_cards,
+    byte_at,
+    deck_size,
+    dropped_ranks,
+    points_in,
+    rule,
+    suit_of,
+)
 from manille_env.kernel.deck import cut, shuffle_hindu, shuffle_uniformly
 from manille_env.kernel.jit import kernel, routine
 from manille_env.kernel.layout import Row
 from manille_env.kernel.play import answer, give_turn, name_trump, start_play
 
 UNIFORM = -1  # in place of a number of Hindu shuffles
+_PACKETS = np.repeat(np.arange(12), np.repeat([3, 2, 3], 4))  # of each position in the deck
 
 
 @kernel
 def receiver(state: Row, position: int) -> int:
     """The seat that is dealt the card at `position` in the deck."""
-    if rule(state, at.MACAU) or dropped_ranks(state):
-        packet = position
-    elif position < 12:
-        packet = position // 3
-    elif position < 20:
-        packet = (position - 12) // 2
-    else:
-        packet = (position - 20) // 3
-    return (state[at.DEALER] + 1 + packet) & 3
+    one_by_one = rule(state, at.MACAU) or dropped_ranks(state)
+    return (state[at.DEALER] + 1 + (position if one_by_one else _PACKETS[position])) & 3
 
 
 @routine
 def deal_deck(game: Row) -> int:
     """Deal the deck as it lies. Return a seat whose hand makes the deal void, or NONE."""
-    for seat in range(4):
-        game[at.HANDS + seat] = 0
+    odd = high = 0  # the cards of seats 1 and 3, and those of seats 2 and 3
     for position in range(deck_size(game)):
-        game[at.HANDS + receiver(game, position)] |= 1 << byte_at(game, at.DECK, position)
+        seat, card = receiver(game, position), byte_at(game, at.DECK, position)
+        odd, high = odd | (seat & 1) << card, high | (seat >> 1) << card
+    for seat, hand in enumerate((~odd & ~high, odd & ~high, ~odd & high, odd & high)):
+        game[at.HANDS + seat] = hand & all_cards(game)
     if rule(game, at.REDEAL_ZERO_HAND):
         for seat in range(4):
             if points_in(game, game[at.HANDS + seat]) == 0:

@@ -2,7 +2,8 @@
 
 from manille_env.kernel import layout as at
 from manille_env.kernel.bitboards import byte_at, deck_size, dropped_ranks, lsb, ranks, set_byte
-from manille_env.kernel.jit import kernel, routine
+from manille_env.kernel.intrinsics import bytes_of
+from manille_env.kernel.jit import kernel, on_x86, routine
 from manille_env.kernel.layout import Row
 from manille_env.kernel.rng import draw
 
@@ -37,6 +38,20 @@ def gather(game: Row) -> None:
                 position += 1
 
 
+@kernel
+def displace(game: Row, position: int, end: int, card: int) -> None:
+    """Put `card` at a position, and the card that lay there at the end."""
+    set_byte(game, at.DECK, end, byte_at(game, at.DECK, position))
+    set_byte(game, at.DECK, position, card)
+
+
+@on_x86(displace)
+def displace_bytes(game: Row, position: int, end: int, card: int) -> None:
+    deck = bytes_of(game)
+    deck[8 * at.DECK + end] = deck[8 * at.DECK + position]
+    deck[8 * at.DECK + position] = card
+
+
 @routine
 def shuffle_uniformly(game: Row) -> None:
     """The inside-out Fisher-Yates shuffle.
@@ -46,9 +61,7 @@ def shuffle_uniformly(game: Row) -> None:
     stride, weakest, size = ranks(game), dropped_ranks(game), 0
     for suit in range(4):
         for card in range(suit * stride + weakest, (suit + 1) * stride):
-            position = draw(game, size + 1)
-            set_byte(game, at.DECK, size, byte_at(game, at.DECK, position))
-            set_byte(game, at.DECK, position, card)
+            displace(game, draw(game, size + 1), size, card)
             size += 1
 
 

@@ -11,6 +11,7 @@ from manille_env.kernel.bitboards import (
     all_cards,
     beaters,
     holds,
+    only_if,
     rule,
     suit_cards,
     trump_cards,
@@ -34,18 +35,15 @@ def duties(state: Row) -> tuple[int, int, int, int]:
     best, trumps = state[at.BEST], trump_cards(state)
     follow = suit_cards(state, state[at.LED])
     opponent_winning = not partner_is_winning(state)
-    must_beat = opponent_winning or (follow == trumps and rule(state, at.OVERTAKE_PARTNER))
-    must_trump = opponent_winning and rule(state, at.MUST_TRUMP)
+    must_beat = opponent_winning | ((follow == trumps) & rule(state, at.OVERTAKE_PARTNER))
+    must_trump = opponent_winning & rule(state, at.MUST_TRUMP)
 
-    beat = follow & above(state, best) if must_beat else 0
-    trump = trumps & beaters(state, best) if must_trump else 0
+    beat = only_if(must_beat, follow & above(state, best))
+    trump = only_if(must_trump, trumps & beaters(state, best))
     lower_trumps = trumps & ~beaters(state, best)
-    if lower_trumps == 0 or rule(state, at.FREE_UNDERTRUMP):
-        undertrump = 0
-    elif must_trump and rule(state, at.MUST_UNDERTRUMP):
-        undertrump = lower_trumps
-    else:
-        undertrump = all_cards(state) & ~lower_trumps
+    must_undertrump = must_trump & rule(state, at.MUST_UNDERTRUMP)
+    undertrump = lower_trumps if must_undertrump else all_cards(state) & ~lower_trumps
+    undertrump = only_if((lower_trumps != 0) & (not rule(state, at.FREE_UNDERTRUMP)), undertrump)
     return beat, follow, trump, undertrump
 
 

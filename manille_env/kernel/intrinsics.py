@@ -31,6 +31,19 @@ def store_flags(_: Any, out: Any, index: Any, bits: Any) -> Any:
     return types.void(out, types.int64, types.int64), build
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def bytes_of(_: Any, row: Any) -> Any:
+    """A pointer to a row's bytes."""
+    if row.layout != "C":
+        raise TypeError("the row must be contiguous")
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.bitcast(data, ir.IntType(8).as_pointer())
+
+    return types.CPointer(types.uint8)(row), build
+
+
 def view_on_stack() -> Row:
     """Room for a view, until the calling function returns.
 

@@ -105,6 +105,13 @@ def write_status(view: Row, out: Row, word: int) -> int:
 
 @kernel
 def write_observation(view: Row, encoding: int, out: Row) -> int:
+    if rule(view, at.MACAU):  # each game gets its own copy, in which every index is a constant
+        return write_parts(view, encoding, out)
+    return write_parts(view, encoding, out)
+
+
+@kernel
+def write_parts(view: Row, encoding: int, out: Row) -> int:
     word = write_basic(view, out)
     if encoding == FULL:
         word = write_status(view, out, write_history(view, out, word))
@@ -115,11 +122,8 @@ def write_observation(view: Row, encoding: int, out: Row) -> int:
 def write_mask(view: Row, out: Row) -> None:
     """Write the legal actions to an int8 row."""
     legal = view[at.LEGAL]
-    write_32_in_bytes(legal, out)
-    for action in range(32, 39):
-        out[action] = (legal >> action) & 1
-    if rule(view, at.MACAU):
-        out[39] = legal >> 39
+    write_32_in_bytes(legal, out, 0)
+    write_32_in_bytes(legal >> (len(out) - 32), out, len(out) - 32)  # the two parts overlap
 
 
 @kernel

@@ -5,6 +5,7 @@ from manille_env.kernel.bitboards import (
     beaters,
     deck_size,
     holds,
+    only_if,
     points_in,
     rule,
     set_byte,
@@ -63,23 +64,24 @@ def answer(game: Row, joins: bool) -> None:
 
 @kernel
 def play_card(game: Row, card: int) -> None:
-    seat, suit = game[at.TURN], suit_of(game, card)
-    game[at.CANNOT_HOLD + seat] |= shown_missing(game, card)
+    seat, suit, missing = game[at.TURN] & 3, suit_of(game, card), shown_missing(game, card)
     if game[at.TRICK] == 0:
-        game[at.LED] = suit
-    if game[at.TRICK] == 0 or holds(beaters(game, game[at.BEST]), card):
-        game[at.BEST] = card
-        game[at.WINNER] = seat
-    if suit == game[at.TRUMP] and suit != game[at.LED]:
-        game[at.TRUMPED] |= 1 << (4 * seat + game[at.LED])
+        game[at.LED], game[at.BEST], game[at.WINNER] = suit, card, seat
+    takes_over = holds(beaters(game, game[at.BEST]), card)
+    game[at.BEST] += only_if(takes_over, card - game[at.BEST])
+    game[at.WINNER] += only_if(takes_over, seat - game[at.WINNER])
+    trumps = (suit == game[at.TRUMP]) & (suit != game[at.LED])
+    game[at.TRUMPED] |= only_if(trumps, 1 << (4 * seat + game[at.LED]))
 
+    game[at.CANNOT_HOLD + seat] |= missing
     game[at.HANDS + seat] ^= 1 << card
     game[at.PLAYED + seat] |= 1 << card
     game[at.TRICK] |= 1 << card
     game[at.COUNT] += 1
-    set_byte(game, at.ORDER, card, game[at.COUNT])
+    set_byte(game, at.ORDER, card & 63, game[at.COUNT])
 
-    give_turn(game, at.PLAYING, (seat + 1) & 3 if game[at.COUNT] & 3 else take_trick(game))
+    seat = (seat + 1 if game[at.COUNT] & 3 else take_trick(game)) & 3
+    game[at.TURN], game[at.TURN_LEGAL] = seat, legal_cards(game, game[at.HANDS + seat])
     if game[at.COUNT] == deck_size(game):
         close_deal(game, counted_lead(game), at.FINISHED)
 

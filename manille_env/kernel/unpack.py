@@ -29,11 +29,11 @@ def store_in_words(bits: int, out: Row, word: int) -> None:
 
 
 @kernel
-def write_32_in_bytes(bits: int, out: Row) -> None:
+def write_32_in_bytes(bits: int, out: Row, start: int) -> None:
     for index in range(32):
-        out[index] = (bits >> index) & 1
+        out[start + index] = (bits >> index) & 1
 
 
 @on_x86(write_32_in_bytes)
-def store_in_bytes(bits: int, out: Row) -> None:
-    store_flags(out, 0, bits)
+def store_in_bytes(bits: int, out: Row, start: int) -> None:
+    store_flags(out, start, bits)

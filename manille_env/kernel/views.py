@@ -11,7 +11,7 @@ def fill_view(game: Row, seat: int, view: Row) -> None:
     for word in range(at.PUBLIC_SIZE):
         view[word] = game[word]
     view[at.SEAT] = seat
-    view[at.HAND] = game[at.HANDS + seat]
+    view[at.HAND] = game[at.HANDS + (seat & 3)]
     view[at.LEGAL] = game[at.TURN_LEGAL] if seat == game[at.TURN] else 0
 
 
