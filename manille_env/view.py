@@ -174,7 +174,7 @@ class Views:
     They come from `BatchEnv.views` and `Views.of`.
     """
 
-    __slots__ = ("_fixed_contract", "_ids", "_rows", "device", "done", "rules")
+    __slots__ = ("_fixed_contract", "_have_moves", "_ids", "_rows", "device", "done", "rules")
 
     rules: Rules
     """The rules of the games."""
@@ -184,6 +184,8 @@ class Views:
     _rows: Array
     _ids: Array | None
     _fixed_contract: bool
+    _have_moves: bool
+    """It is known that each is of a seat to move. On a GPU, checking would make the host wait."""
 
     @classmethod
     def _from_rows(
@@ -198,6 +200,7 @@ class Views:
         views = cls()
         views.rules, views._rows, views.device = rules, rows, device
         views._ids, views.done, views._fixed_contract = ids, None, fixed_contract
+        views._have_moves = False
         return views
 
     def _with_rows(self, rows: Array, ids: Array, device: Device) -> "Views":

@@ -18,10 +18,14 @@ from manille_env.options import Options
 
 # Two suits that lie alike get equal logits but for rounding, which depends on the CPU and on the
 # row's place in a batch. So logits this close are a tie, and the lowest action takes it.
-_TIE = 3e-5
+TIE = 3e-5
 _LARGEST_LOGIT = np.float32(1e30)
 _HIGHEST_TEMPERATURE = 10**12
 _UNNAMED = "this policy"
+
+
+def check_temperature(temperature: float) -> float:
+    return check_number("temperature", temperature, 0, _HIGHEST_TEMPERATURE)
 
 
 class SoftmaxAgent(ABC):
@@ -30,7 +34,7 @@ class SoftmaxAgent(ABC):
     _any_device = True
 
     def __init__(self, temperature: float, seed: int | None) -> None:
-        self._temperature = check_number("temperature", temperature, 0, _HIGHEST_TEMPERATURE)
+        self._temperature = check_temperature(temperature)
         self.reseed(seed)
 
     @abstractmethod
@@ -98,7 +102,7 @@ class SoftmaxAgent(ABC):
     def _choose(self, logits: np.ndarray) -> np.ndarray:
         if self._temperature:
             return (self._scaled(logits) + self._rng.gumbel(size=logits.shape)).argmax(-1)
-        return (logits >= logits.max(-1, keepdims=True) - _TIE).argmax(-1)
+        return (logits >= logits.max(-1, keepdims=True) - TIE).argmax(-1)
 
 
 class PolicyAgent(SoftmaxAgent):

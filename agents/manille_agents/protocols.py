@@ -107,5 +107,5 @@ def check_turns(views: Views) -> None:
             "pass batch.views() or Views.of([game.view()])"
         )
     legal = views._rows[:, at.LEGAL]
-    if not legal.all():
+    if not views._have_moves and not legal.all():
         raise InputError(f"view {legal.tolist().index(0)} is of a seat with no move to make")

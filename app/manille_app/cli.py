@@ -4,10 +4,12 @@ import importlib
 import importlib.metadata
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from manille_app.commands.shared.flags import naming_flags
 from manille_app.exits import run_command
 from manille_env.internal.checks import check_choice
+from manille_env.kernel.notice import compiling_is_announced
 
 _COMMANDS = {
     "train": "train a policy by self-play",
@@ -41,5 +43,6 @@ def _dispatch(command: str = "--help", *arguments: str) -> None:
         print("manille-env", importlib.metadata.version("manille-env"))
     else:
         check_choice("command", command, _COMMANDS)
-        with naming_flags(arguments):
+        notice = compiling_is_announced() if sys.stderr.isatty() else nullcontext()
+        with naming_flags(arguments), notice:
             importlib.import_module(f"manille_app.commands.{command}").run(arguments)

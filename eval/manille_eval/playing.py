@@ -18,6 +18,8 @@ from manille_eval.sequential import Sprt
 
 Progress: TypeAlias = Callable[[int, int], None]
 """Is told the pairs that are done, and their total."""
+OnResult: TypeAlias = Callable[[Evaluation], None]
+"""Is given each pairing's result, in order, as soon as all its pairs are played."""
 
 
 def play(
@@ -29,6 +31,7 @@ def play(
     out: PathLike | None = None,
     sprt: Sprt | None = None,
     record: PathLike | None = None,
+    on_result: OnResult | None = None,
 ) -> list[Evaluation]:
     """With `out`, finished jobs are kept in that folder's journal, and taken from it.
 
@@ -42,7 +45,7 @@ def play(
             if fault := discard_outdated(journal, pairings, engine, recorded):
                 raise AgentError(fault, [])
         tasks = (Task(p.key, job) for p in pairings for job in p.jobs(recorded))
-        fault = _gather(in_order(tasks, engine, journal), pairings, results, progress)
+        fault = _gather(in_order(tasks, engine, journal), pairings, results, progress, on_result)
         if journal and record is not None:
             _write_record(record, journal, pairings[0], results[0].pairs)
         elif journal and not fault:  # the next run may be of a retrained agent in the same module
@@ -57,6 +60,7 @@ def _gather(
     pairings: Sequence[Pairing],
     results: Sequence[Evaluation],
     progress: Progress | None,
+    on_result: OnResult | None,
 ) -> Fault | None:
     """Add each job to its pairing's result, until a fault or a sequential test's verdict."""
     done, total = 0, sum(pairing.count for pairing in pairings)
@@ -70,6 +74,8 @@ def _gather(
                 progress(done, total)
             if result.verdict in ("better", "not better"):
                 return None
+        if on_result is not None:
+            on_result(result)
     return None
 
 

@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -16,7 +17,7 @@ from manille_eval.arena.journal import FILE_NAME as JOURNAL
 from manille_eval.arena.pairings import Pairing
 from manille_eval.arena.teams import Roster, Side, Team, split_cap
 from manille_eval.faults import FILES as FAULT_FILES
-from manille_eval.playing import Progress, play
+from manille_eval.playing import OnResult, Progress, play
 from manille_eval.reports.html import as_html
 from manille_eval.reports.report import Report, as_csv, as_markdown
 from manille_eval.result import Evaluation
@@ -75,6 +76,7 @@ class Venue(NamedTuple):
     workers: int
     ray: str | None
     progress: Progress | None
+    on_result: OnResult | None = None
 
     def run(
         self,
@@ -87,13 +89,16 @@ class Venue(NamedTuple):
 
         `files` are those that it saves. The first is its JSON.
         """
+        play_all = partial(
+            play, pairings, self.workers, self.ray, self.progress, on_result=self.on_result
+        )
         if self.out is None:
-            return make(play(pairings, self.workers, self.ray, self.progress))
+            return make(play_all())
         stored = as_path(self.out) / files[0]
         mark = stored.name if stored.exists() else JOURNAL
         with claim_folder(self.out, [*files, *FAULT_FILES], mark) as folder:
             _check_replaceable(stored, kind, pairings)
-            study = make(play(pairings, self.workers, self.ray, self.progress, out=folder))
+            study = make(play_all(out=folder))
             study.save(folder)
         return study
 

@@ -3,9 +3,8 @@
 A released version never changes. To change anything here, add the next one.
 """
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 from manille_agents import partner_names
@@ -101,6 +100,7 @@ def benchmark(
     workers: int = 1,
     ray: str | None = None,
     progress: Progress | None = None,
+    on_score: Callable[[Estimate], object] | None = None,
 ) -> "Benchmark":
     """Score an agent on a frozen suite of deals and opponents.
 
@@ -114,6 +114,7 @@ def benchmark(
         workers: The number of processes. The results do not depend on it.
         ray: The address of a Ray cluster to play on, or `local` to start one.
         progress: Is called with the number of pairs that are done, and their total.
+        on_score: Is called with the score as soon as it is known. Its trials are played first.
     """
     check_choice("suite", suite, SUITES)
     check_choice("tier", tier, TIERS)
@@ -125,8 +126,24 @@ def benchmark(
     planned = plan(roster, member, suite, tier, preset)
     players = {name for trial in planned for name in (trial.opponent, trial.partner) if name}
     met = sorted(players & shipped_agents_behind(member.spec, PRESETS[preset]))
-    study = partial(Benchmark, member.name, suite, tier, [*planned], met)
-    return Venue(out, workers, ray, progress).run("benchmark", [*planned.values()], study)
+    order = sorted(planned, key=lambda trial: not trial.scored)
+    finished: list[Evaluation] = []
+
+    def on_result(result: Evaluation) -> None:
+        finished.append(result)
+        if on_score is not None and len(finished) == sum(trial.scored for trial in order):
+            on_score(_score(finished))
+
+    def study(results: list[Evaluation]) -> Benchmark:
+        as_planned = [results[order.index(trial)] for trial in planned]
+        return Benchmark(member.name, suite, tier, [*planned], met, as_planned)
+
+    venue = Venue(out, workers, ray, progress, on_result)
+    return venue.run("benchmark", [planned[trial] for trial in order], study)
+
+
+def _score(scored: list[Evaluation]) -> Estimate:
+    return mean_of([result.margin_estimate for result in scored])
 
 
 def plan(
@@ -171,7 +188,7 @@ class Benchmark(Study):
         self.agent, self.suite, self.tier, self.results = agent, suite, tier, results
         self.met, self._trials = met, list(zip(trials, results, strict=True))
         self._scored = [result for trial, result in self._trials if trial.scored]
-        self.score = mean_of([result.margin_estimate for result in self._scored])
+        self.score = _score(self._scored)
         self._matches = None
         if suite != "v1":
             (self._matches,) = (

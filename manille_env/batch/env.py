@@ -297,9 +297,17 @@ class BatchEnv:
             where: The games, as a boolean mask or as indices. By default, all.
             seats: One seat, or a seat for each selected game. By default, the seat to move.
         """
-        device, chosen = self.device, self._select(where)
-        count = len(chosen)
-        seats = device.tensor(read_seats(seats, count, device))
+        chosen = self._select(where)
+        return self._views(chosen, self.device.tensor(read_seats(seats, len(chosen), self.device)))
+
+    def _views_to_move(self, chosen: Array) -> Views:
+        """For indices on the device, of games that wait for a move. The host waits for nothing."""
+        views = self._views(chosen, chosen * 0 + at.NONE)
+        views._have_moves = True
+        return views
+
+    def _views(self, chosen: Array, seats: Array) -> Views:
+        device, count = self.device, len(chosen)
         rows, ids = device.empty((count, at.VIEW_SIZE), "int64"), device.empty((count,), "int64")
         device.run(lanes.views, count, self._rows, self._episodes, chosen, seats, rows, ids)
         return Views._from_rows(self.rules, rows, device, ids, self._settings.contract is not None)

@@ -16,6 +16,8 @@ import numba
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.dispatcher import Dispatcher
 
+from manille_env.kernel.notice import announce
+
 Namespace: TypeAlias = dict[str, Any]
 
 JITABLE: set[Callable[..., Any]] = set()
@@ -30,9 +32,17 @@ class DiskCache(FunctionCache):
             result = super().load_overload(sig, target_context)
         except Exception:  # numba unpickles its files, and damage can then raise any error
             self.flush()
-            return None
+            result = None
         # Two processes that compile for other types at the same moment can pick the same file.
-        return result if result and result.signature.args == tuple(sig) else None
+        if result and result.signature.args == tuple(sig):
+            return result
+        announce("Compiling. This takes a moment, and only the first time.")
+        return None
+
+
+class _NoCache(NullCache):
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        announce("Compiling. To keep the result, set NUMBA_CACHE_DIR to a writable folder.")
 
 
 def cached(function: Callable[..., Any], **options: Any) -> Any:
@@ -47,7 +57,7 @@ def disk_cache(function: Callable[..., Any]) -> Any:
     try:
         return DiskCache(function)
     except RuntimeError:  # no folder can be written to: compile in every process
-        return NullCache()
+        return _NoCache()
 
 
 def bound(template: Callable[..., Any], function: Callable[..., Any], **names: Any) -> Any:

@@ -17,6 +17,7 @@ from manille_agents.neural import features, state_features
 from manille_agents.partners.habits import habitual_moves
 from manille_env import ActionError, BatchEnv, Game, Record, write_records
 from manille_env.devices import Device
+from manille_env.devices.threads import run_on_threads
 from manille_env.kernel import lanes
 from manille_env.kernel.jit import LaneKernel
 from manille_train.kernels.afterstates import play_to_next_choice
@@ -105,7 +106,7 @@ def ptx():
 
     def record(_device, kernel, count, *arguments):
         calls[kernel] = arguments
-        kernel.on_threads(count, arguments)
+        run_on_threads(kernel, count, arguments)
 
     with mock.patch.object(Device, "run", record), mock.patch("builtins.print"):
         games("cpu")

@@ -12,6 +12,8 @@ from torch.distributions import Categorical
 
 from manille_agents import Checkpoint, PolicyAgent
 from manille_agents.neural.trained_agent import TrainedAgent
+from manille_agents.policy import TIE, check_temperature
+from manille_env import Views
 from manille_env.custom_encoder import Encoder
 from manille_env.errors import InputError
 from manille_env.internal.files import PathLike
@@ -158,6 +160,30 @@ def eval_mode(network: object) -> Iterator[None]:
 def inference(network: object) -> Iterator[None]:
     with eval_mode(network), torch.no_grad():
         yield
+
+
+def gumbel_like(logits: Tensor) -> Tensor:
+    """With this noise added, the highest logit is a sample from their softmax."""
+    return -(-torch.rand_like(logits).log()).log()
+
+
+class NetworkOnDevice:
+    """It plays as `torch_agent` does, but on tensors that stay on the network's device."""
+
+    def __init__(self, network: nn.Module, temperature: float = 0.0) -> None:
+        self._network, self._temperature = network, check_temperature(temperature)
+
+    def act_batch(self, encoding: str, views: Views) -> Tensor:
+        observations, masks = map(torch.as_tensor, views.observe(encoding))
+        return self.choose(observations, masks.bool())
+
+    def choose(self, observations: Tensor, masks: Tensor) -> Tensor:
+        with inference(self._network):
+            logits = scores(self._network, observations, masks).masked_fill(~masks, -torch.inf)
+        below_best = logits - logits.amax(-1, keepdim=True)
+        if not self._temperature:
+            return masked_argmax((below_best >= -TIE).float(), masks)
+        return masked_argmax(below_best / self._temperature + gumbel_like(logits), masks)
 
 
 class _FromNumpy:

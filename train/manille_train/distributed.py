@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -81,17 +81,13 @@ def join_group(device: str) -> Iterator[ProcessGroup]:
     device = device_of_rank(device, os.environ.get("LOCAL_RANK"))
     place = getattr(find_device(device), "place", torch.device("cpu"))
     on_gpu = place.type == "cuda"
-    if on_gpu:
-        torch.cuda.set_device(place)
-    if joins:
-        backend, device_id = ("nccl", place) if on_gpu else ("gloo", None)
-        dist.init_process_group(backend, timeout=_TIMEOUT, device_id=device_id)
-    try:
+    with torch.cuda.device(place) if on_gpu else nullcontext(), ExitStack() as stack:
+        if joins:
+            backend, device_id = ("nccl", place) if on_gpu else ("gloo", None)
+            dist.init_process_group(backend, timeout=_TIMEOUT, device_id=device_id)
+            stack.callback(dist.destroy_process_group)
         rank, size = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
         yield ProcessGroup(rank, size, device, place)
-    finally:
-        if joins:
-            dist.destroy_process_group()
 
 
 def device_of_rank(device: str, local_rank: str | None) -> str:

@@ -1,5 +1,6 @@
 """Who the learner plays with and against."""
 
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -13,9 +14,10 @@ from manille_agents.driver.seated import SeatedAgent
 from manille_agents.seeds import derive_seed
 from manille_agents.spec import AgentSpec, names, parse_mix
 from manille_agents.spec.options import literal
-from manille_env import BatchEnv, Step
+from manille_env import BatchEnv, Step, Views
+from manille_env.devices import CPU
 from manille_env.internal.checks import check_choice
-from manille_train.agent import mark_training, torch_agent
+from manille_train.agent import NetworkOnDevice
 from manille_train.networks import rebuild
 from manille_train.settings.common import CommonSettings
 
@@ -28,14 +30,13 @@ class OpponentPool:
     An episode has one seat that is sure to be the learner's. Its partner is drawn from the
     partners' mix, and the other team, as a pair, from the opponents'.
 
-    Agents play in `env`. Like the learner, `past` sees `shown`, whose suits may be relabelled.
+    Networks and compiled players move on the run's device. Any other agent is asked on the host.
     """
 
     def __init__(
         self,
         settings: CommonSettings,
         env: BatchEnv,
-        shown: BatchEnv,
         network: nn.Module,
         place: torch.device,
     ) -> None:
@@ -49,42 +50,62 @@ class OpponentPool:
         """The players from outside the run, as they were read."""
         self._past: nn.Module | None = None
         self._snapshots: list[dict[str, Tensor]] = []
+        self._pasts: dict[int, NetworkOnDevice] = {}
+        self._on_device: dict[int, Callable[[Views], Any]] = {}
+        self._on_host: list[int] = []
         self._participants: list[Participant] = []
-        self._asks_forced_moves = False
-        self._numbers = np.array([[NOBODY] * 4, *map(self._add_player, players[1:])])
-        """For each player and seat, the participant that plays there."""
-        self._is_agent = torch.tensor([player in self.specs for player in players], device=place)
-        seating = np.empty((len(env), 4), np.int64)
-        self._driver = BatchDriver(env, self._participants, seating)
-        self._past_driver = BatchDriver(shown, self._participants, seating)
+        self._numbers = np.full((self.size, 4), NOBODY)
+        """For each player on the host and each seat, the participant that plays there."""
+        for number, player in enumerate(players[1:], 1):
+            self._add_player(number, player)
+        is_users = [p in self.specs and not self.specs[p].settled for p in players]
+        self._asks_forced_moves = torch.tensor(is_users, device=place)
+        self._driver = BatchDriver(env, self._participants, np.full((len(env), 4), NOBODY))
         self._seat(self._draw_seats())
 
     @property
     def moving(self) -> str | None:
         """The player that is thinking at this moment, if any is."""
-        return self._driver.moving or self._past_driver.moving
+        return self._driver.moving
 
     def close(self) -> None:
         self._driver.close()
 
-    def choose_for_past(self, actions: Tensor, players: Tensor, has_choice: Tensor) -> None:
-        """Fill in the actions of `past`, in the suits of `shown`."""
-        if self._past is not None:
-            is_past = (players != LEARNER) & ~self._is_agent[players]
-            self._choose(self._past_driver, actions, is_past, has_choice)
+    def games_by_player(self, players: Tensor, has_choice: Tensor) -> Sequence[Tensor]:
+        """For each other player's number, the games that it must be asked about.
 
-    def choose_for_agents(self, actions: Tensor, players: Tensor, has_choice: Tensor) -> None:
+        On a GPU, the host waits once for their counts, however many players there are.
+        """
+        if self.size == 1:
+            return ()
+        asked = torch.where(has_choice | self._asks_forced_moves[players], players, LEARNER)
+        counts = (asked[:, None] == torch.arange(self.size, device=self._place)).sum(0)
+        return asked.argsort(stable=True).split(counts.tolist())
+
+    def choose_for_past(
+        self, actions: Tensor, games: Sequence[Tensor], observations: Tensor, masks: Tensor
+    ) -> None:
+        """Fill in the actions of `past`. It sees what the learner would, relabelled suits too."""
+        for number, past in self._pasts.items():
+            if len(own := games[number]):
+                actions[own] = past.choose(observations[own], masks[own])
+
+    def choose_for_agents(self, actions: Tensor, games: Sequence[Tensor]) -> None:
         """Fill in the actions of the players from outside the run, in the real suits."""
-        if self.specs:
-            self._choose(self._driver, actions, self._is_agent[players], has_choice)
+        for number, act in self._on_device.items():
+            if len(own := games[number]):
+                views = self._env._views_to_move(own.numpy() if self._env.device is CPU else own)
+                actions[own] = torch.as_tensor(act(views))
+        if self._on_host:
+            own = torch.cat([games[number] for number in self._on_host])
+            actions[own] = torch.from_numpy(self._driver.choose(own.cpu().numpy())).to(actions)
 
     def step(self, actions: Tensor) -> Step:
         """Step the games, and seat the new episodes."""
-        if not self._participants:
-            return self._env.step(actions)
         step = self._driver.step(actions)
-        done = torch.as_tensor(step.done)[:, None]
-        self._seat(torch.where(done, self._draw_seats(), self.seated))
+        if self.size > 1:
+            done = torch.as_tensor(step.done)[:, None]
+            self._seat(torch.where(done, self._draw_seats(), self.seated))
         return step
 
     def before_update(self, update: int) -> None:
@@ -113,16 +134,11 @@ class OpponentPool:
         stacks = zip(*state.values(), strict=True)
         self._snapshots = [dict(zip(keys, weights, strict=True)) for weights in stacks]
 
-    def _choose(
-        self, driver: BatchDriver, actions: Tensor, own: Tensor, has_choice: Tensor
-    ) -> None:
-        games = (own & (has_choice | self._asks_forced_moves)).nonzero()[:, 0]
-        actions[games] = torch.from_numpy(driver.choose(games.cpu().numpy())).to(actions)
-
     def _seat(self, seated: Tensor) -> None:
         self.seated = seated
         """For each game and seat, the number of the player who sits there."""
-        self._driver.seating[:] = self._numbers[seated.cpu().numpy(), np.arange(4)]
+        if self._on_host:
+            self._driver.seating[:] = self._numbers[seated.cpu().numpy(), np.arange(4)]
 
     def _draw_seats(self) -> Tensor:
         count = len(self._env)
@@ -131,32 +147,34 @@ class OpponentPool:
         turned = torch.randint(4, (count, 1), device=self._place)
         return order.gather(1, (torch.arange(4, device=self._place) + turned) % 4)
 
-    def _add_player(self, player: Any) -> list[int]:
-        """Return its participant for each seat. Our own agents keep nothing, so one serves all."""
-        spec, name, is_ours = self._describe(player)
-        # One that cannot play these rules fails before anything is written. An agent that must be
-        # told of its episode's end is tried on whole deals instead, when its play is digested.
-        if is_ours and not spec.traits.memory:
-            SeatedAgent(spec, 0, name).move(self._env.game(0))
-        self._asks_forced_moves |= not is_ours
-        first = len(self._participants)
-        for _ in range(1 if is_ours else 4):
-            seed_of = partial(derive_seed, _new_seed())
-            self._participants.append(Participant(spec, seed_of, name, shared=True))
-        return [first if is_ours else first + seat for seat in range(4)]
-
-    def _describe(self, player: Any) -> tuple[AgentSpec, str, bool]:
+    def _add_player(self, number: int, player: Any) -> None:
         if isinstance(player, str) and player.partition(":")[0] == "past":
             self._past = deepcopy(self._network) if self._past is None else self._past
             options = _past_options(player.partition(":")[2])
-            return _torch_spec(self._past, self._settings.observation, options), player, True
+            self._pasts[number] = NetworkOnDevice(self._past, **options)
+            return
         spec = self.specs[player] = AgentSpec.parse(player)
+        keeps_nothing = spec.settled and not spec.traits.memory
+        # One that cannot play these rules fails before anything is written. An agent that must be
+        # told of its episode's end is tried on whole deals instead, when its play is digested.
+        if keeps_nothing:
+            SeatedAgent(spec, 0).move(self._env.game(0))
         checkpoint = spec.network(self._env.rules)
-        if checkpoint and spec.settled:  # torch runs a built-in network, on the run's device
-            network = rebuild(checkpoint).to(self._place)
-            mark_training(network, None, checkpoint.leaves_calls)
-            return _torch_spec(network, checkpoint.encoding.name, spec.options), spec.name, True
-        return spec, spec.name, spec.settled
+        if checkpoint and spec.settled and not checkpoint.leaves_calls:
+            network = NetworkOnDevice(rebuild(checkpoint).to(self._place), **spec.options)
+            self._on_device[number] = partial(network.act_batch, checkpoint.encoding.name)
+        elif keeps_nothing and spec.traits.any_device:
+            self._on_device[number] = self._add_participant(spec).first.adapter.act_batch
+        else:  # one that may remember what it saw must not share that with its partner
+            self._on_host.append(number)
+            for seats in [slice(4)] if keeps_nothing else range(4):
+                self._numbers[number, seats] = len(self._participants)
+                self._add_participant(spec)
+
+    def _add_participant(self, spec: AgentSpec) -> Participant:
+        seed_of = partial(derive_seed, _new_seed())
+        self._participants.append(Participant(spec, seed_of, shared=True))
+        return self._participants[-1]
 
 
 def _past_options(text: str) -> dict[str, Any]:
@@ -164,10 +182,6 @@ def _past_options(text: str) -> dict[str, Any]:
     for option in options:
         check_choice("option of past", option, ["temperature"])
     return {option: literal(value) for option, value in options.items()}
-
-
-def _torch_spec(network: nn.Module, observation: Any, options: Any) -> AgentSpec:
-    return AgentSpec.parse(partial(torch_agent, network, observation=observation, **options))
 
 
 def _new_seed() -> int:

@@ -25,7 +25,7 @@ from manille_env import Encoding
 from manille_env.errors import InputError
 from manille_env.internal.checks import Between
 from manille_train.advantages import Estimates, Estimator, Targets
-from manille_train.agent import eval_mode, inference, masked_argmax, scores
+from manille_train.agent import eval_mode, gumbel_like, inference, masked_argmax, scores
 from manille_train.extra_loss import Batch, ExtraLoss, check_extra_loss, extra_term
 from manille_train.networks import SuitCritic
 from manille_train.optimizer import Optimizer
@@ -249,8 +249,7 @@ def log_policy(actor: nn.Module, observations: Tensor, masks: Tensor) -> Tensor:
 
 def sample(actor: nn.Module, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
     log_probs = log_policy(actor, observations, masks)
-    gumbel = -(-torch.rand_like(log_probs).log()).log()
-    return masked_argmax(log_probs + gumbel, masks), log_probs
+    return masked_argmax(log_probs + gumbel_like(log_probs), masks), log_probs
 
 
 def choices_of(

@@ -95,7 +95,7 @@ class RolloutCollector:
         self.starts = None if path is None else StartPositions(path, table, group.place)
         everywhere = torch.ones(settings.games, dtype=torch.bool, device=group.place)
         self._step = self._begin_episodes(self.env.reset(seed), everywhere)
-        self.pool = OpponentPool(settings, self.env, self._shown, network, group.place)
+        self.pool = OpponentPool(settings, self.env, network, group.place)
 
     def position(self) -> Position:
         step, game = self._step, torch.as_tensor(self._shown._rows).clone()
@@ -160,9 +160,10 @@ class RolloutCollector:
         players, has_choice = position.players[:, 0], position.mask.sum(1) > 1
         chosen = has_choice & (players == LEARNER)
         actions, scores = _choose_where(chosen, position, choose)
-        self.pool.choose_for_past(actions, players, has_choice)
+        games = self.pool.games_by_player(players, has_choice)
+        self.pool.choose_for_past(actions, games, position.observation, position.mask)
         real = actions if self._labels is None else self._labels.to_real(actions)
-        self.pool.choose_for_agents(real, players, has_choice)
+        self.pool.choose_for_agents(real, games)
         actions = real if self._labels is None else self._labels.to_shown(real)
         step = self.pool.step(real)
         rewards, done = torch.as_tensor(step.rewards)[:, 0], torch.as_tensor(step.done)

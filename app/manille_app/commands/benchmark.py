@@ -1,7 +1,9 @@
 """`manille benchmark AGENT`."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated
 
 import loky
@@ -10,6 +12,8 @@ from tyro.conf import Positional, arg
 from manille_app.commands.shared.flags import parse_flags
 from manille_app.commands.shared.measuring import StudyFlags, run_study
 from manille_eval import benchmark
+from manille_eval.reports.report import Figure
+from manille_eval.stats.intervals import Estimate
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,4 +37,8 @@ class Flags(StudyFlags):
 
 def run(arguments: Sequence[str]) -> None:
     flags = parse_flags(Flags, arguments, "manille benchmark")
-    run_study("benchmark", benchmark, flags)
+    run_study("benchmark", partial(benchmark, on_score=_show_score), flags)
+
+
+def _show_score(score: Estimate) -> None:
+    print(f"The score is {Figure(score)}. Playing the rest of the suite.", file=sys.stderr)

@@ -26,7 +26,7 @@ _SECONDS_TO_STOP = 2.0
 def serve(catalog: Catalog, port: int, seed: int | None, browser: bool) -> None:
     """Serve until Ctrl-C."""
     with listen(port) as listener:
-        print("Setting the table. The first start compiles for up to a minute.", file=sys.stderr)
+        print("Setting the table.", file=sys.stderr)
         warm_up()
         gc.freeze()  # or each full collection walks all of numba, while a move waits
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"

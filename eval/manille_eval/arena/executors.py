@@ -29,6 +29,8 @@ class Engine(NamedTuple):
     """How many jobs to hand out at a time."""
     lost: tuple[type[BaseException], ...] = ()
     """What a job's future raises if its worker died."""
+    outages: tuple[type[BaseException], ...] = ()
+    """What it raises if a part of the cluster failed, through no fault of the job."""
 
 
 @contextmanager
@@ -124,5 +126,13 @@ def _on_ray(workers: int, address: str) -> Iterator[Engine]:
         play = ray.remote(num_cpus=1, max_retries=0)(_play_in_worker)  # the scheduler retries
         cores = max(workers, int(ray.cluster_resources().get("CPU", 0)))
         errors = ray.exceptions
-        lost = (errors.WorkerCrashedError, errors.NodeDiedError, errors.OutOfMemoryError)
-        yield Engine(lambda job: play.remote(job).future(), 2 * cores, lost)
+        lost = (errors.WorkerCrashedError, errors.OutOfMemoryError)
+        nodes = (errors.NodeDiedError, errors.LocalRayletDiedError, errors.ObjectLostError)
+        outages = (*nodes, errors.RaySystemError, errors.RpcError)
+        try:
+            yield Engine(lambda job: play.remote(job).future(), 2 * cores, lost, outages)
+        except outages as error:
+            cause = type(error).__name__
+            raise ConnectionError(
+                f"the Ray cluster was lost ({cause}): check its nodes, and try again"
+            ) from None

@@ -10,6 +10,7 @@ from manille_eval.arena.jobs import Done, Fault, Job
 from manille_eval.arena.journal import Journal
 
 _TRIES = 3
+_OUTAGES = 10  # for one job, before the cluster counts as lost
 _WAITING = 32  # for each job handed out: results that may wait in memory for a slow one before them
 
 
@@ -20,6 +21,7 @@ class Task:
     job: Job
     result: Done | Fault | None = None
     tries: int = 0
+    outages: int = 0
 
 
 def in_order(tasks: Iterable[Task], engine: Engine, journal: Journal | None) -> Iterator[Task]:
@@ -50,6 +52,11 @@ def _collect(
         task = running.pop(future)
         try:
             task.result = future.result()
+        except engine.outages:
+            task.outages += 1
+            if task.outages == _OUTAGES:
+                raise
+            running[engine.submit(task.job)] = task
         except engine.lost:
             task.tries += 1
             if task.tries == _TRIES:

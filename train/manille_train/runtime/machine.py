@@ -13,6 +13,7 @@ from torch import nn
 
 from manille_train.distributed import ProcessGroup, join_group
 from manille_train.networks import BUILT_IN
+from manille_train.runtime.state import generators_of
 from manille_train.settings.common import CommonSettings
 
 Result = TypeVar("Result")
@@ -53,7 +54,8 @@ class Machine:
         """Seed torch for this rank and this point in the run, and return a seed for the deals."""
         stream = np.random.SeedSequence(seed, spawn_key=(self.group.rank, updates))
         torch_seed, deal_seed = map(int, stream.generate_state(2, np.uint64))
-        torch.manual_seed(torch_seed)
+        for generator in generators_of(self.place).values():  # torch.manual_seed takes every GPU
+            generator.manual_seed(torch_seed)
         return deal_seed
 
     def prepare(self, network: nn.Module) -> None:

@@ -27,7 +27,7 @@ class ProgressBar:
             refresh_per_second=2,
             disable=not self._live,
         )
-        self._task = self._bar.add_task("compiling, which is slow the first time", total=1)
+        self._task = self._bar.add_task("starting", total=1)
 
     def __enter__(self) -> Self:
         self._bar.start()

@@ -33,11 +33,15 @@ class Stateful(Protocol):
     def load_state_dict(self, state: dict[str, Tensor], /) -> Any: ...
 
 
+def generators_of(place: torch.device) -> dict[str, torch.Generator]:
+    """The random generators that a run on this device draws from."""
+    on_gpu = {"cuda": torch.cuda.default_generators[place.index]} if place.type == "cuda" else {}
+    return {"cpu": torch.default_generator} | on_gpu
+
+
 class _RandomState:
     def __init__(self, place: torch.device) -> None:
-        self._generators = {"cpu": torch.default_generator}
-        if place.type == "cuda":
-            self._generators["cuda"] = torch.cuda.default_generators[place.index]
+        self._generators = generators_of(place)
 
     def state_dict(self) -> dict[str, Tensor]:
         return {name: generator.get_state() for name, generator in self._generators.items()}
