@@ -78,8 +78,8 @@ def train(folder: Path, first_seed: int, name: str) -> str:
         if name in CODES:
             settings = settings | {"reference": f"{name}.safetensors"}
             convention(CODES[name]).save(settings["reference"])
-        quietly = {"threads": 1, "evaluations": 0, "quiet": True}
-        settings = trainer.Settings(out=name, seed=seed, **quietly | settings)
+        shared = {"optimizer": "muon", "width": 64, "threads": 1, "evaluations": 0, "quiet": True}
+        settings = trainer.Settings(out=name, seed=seed, **shared | settings)
         trainer.train(settings, resume=Path(name).exists())
     return str(folder / name)
 

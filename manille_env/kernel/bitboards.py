@@ -45,7 +45,7 @@ def holds(mask: int, member: int) -> bool:
 @kernel
 def only_if(condition: bool, mask: int) -> int:
     """`mask` or 0. A CPU cannot predict the cards, so this is faster than a branch on them."""
-    return mask & -np.int64(condition)  # type: ignore[return-value]
+    return mask & -int(condition)
 
 
 @kernel

@@ -78,10 +78,11 @@ def play_card(game: Row, card: int) -> None:
     game[at.PLAYED + seat] |= 1 << card
     game[at.TRICK] |= 1 << card
     game[at.COUNT] += 1
-    set_byte(game, at.ORDER, card & 63, game[at.COUNT])
+    set_byte(game, at.ORDER, card, game[at.COUNT])
 
     seat = (seat + 1 if game[at.COUNT] & 3 else take_trick(game)) & 3
-    game[at.TURN], game[at.TURN_LEGAL] = seat, legal_cards(game, game[at.HANDS + seat])
+    game[at.TURN] = seat
+    game[at.TURN_LEGAL] = legal_cards(game, game[at.HANDS + seat])
     if game[at.COUNT] == deck_size(game):
         close_deal(game, counted_lead(game), at.FINISHED)
 

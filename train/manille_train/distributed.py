@@ -10,7 +10,7 @@ from datetime import timedelta
 import safetensors.torch
 import torch
 import torch.distributed as dist
-from torch import Tensor, nn
+from torch import Tensor
 
 from manille_env.devices import find_device
 
@@ -53,11 +53,10 @@ class ProcessGroup:
         if self.size > 1:
             dist.barrier()
 
-    def broadcast_weights(self, network: nn.Module) -> None:
-        """Give every rank the weights of rank 0."""
-        if self.size > 1:
-            for tensor in network.state_dict().values():
-                dist.broadcast(tensor, 0)
+    def broadcast(self, *tensors: Tensor) -> None:
+        """Give every rank the values of rank 0."""
+        for tensor in tensors if self.size > 1 else ():
+            dist.broadcast(tensor, 0)
 
     def gather(self, tensors: dict[str, Tensor]) -> list[dict[str, Tensor]]:
         """Every rank's tensors, whatever their shapes. `all_gather_object` would use pickles."""

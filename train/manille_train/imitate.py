@@ -87,7 +87,7 @@ class Settings:
     batch_size: Annotated[int, Between(1, 10**7)] = 256
     """The most choices in one gradient step."""
     optimizer: str = "muon"
-    """The optimizer: muon or adam."""
+    """The optimizer: soap, muon or adam."""
     learning_rate: Annotated[float, Between(0, 1000, exclude_low=True)] = 8e-3
     """The initial learning rate. It decays linearly to 0."""
     weight_decay: Annotated[float, Between(0, 1)] | None = None

@@ -53,6 +53,8 @@ class _Trunk(nn.Module):
     _shared: Tensor
     _by_suit_scale: Tensor
     _shared_scale: Tensor
+    _ones: Tensor
+    _zeros: Tensor
 
     def __init__(
         self, encoding: Encoding, width: int, blocks: int, reads: tuple[str, ...] | None = None
@@ -65,6 +67,8 @@ class _Trunk(nn.Module):
         self._inputs = inputs = find_inputs(encoding, reads)
         for name, array in inputs._asdict().items():
             self.register_buffer(f"_{name}", torch.from_numpy(array), persistent=False)
+        self.register_buffer("_ones", torch.ones(width), persistent=False)
+        self.register_buffer("_zeros", torch.zeros(width), persistent=False)
         self.suit_in = nn.Linear(inputs.by_suit.shape[1], width)
         self.shared_in = nn.Linear(len(inputs.shared), width)
         self.blocks = nn.ModuleList(_Block(width) for _ in range(blocks))
@@ -85,8 +89,12 @@ class _Trunk(nn.Module):
         shared = functional.linear(shared.float(), self.shared_in.weight * self._shared_scale, bias)
         stream = (own + (shared if context is None else shared + context)).relu_()
         for block in self.blocks:
-            stream = stream + block(functional.layer_norm(stream, stream.shape[-1:]))
-        return functional.layer_norm(stream, stream.shape[-1:])
+            stream = stream + block(self._normalize(stream))
+        return self._normalize(stream)
+
+    def _normalize(self, stream: Tensor) -> Tensor:
+        # On a CPU, torch's layer norm is twice as fast if it is given a scale and a shift.
+        return functional.layer_norm(stream, stream.shape[-1:], self._ones, self._zeros)
 
     def _entries(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """The inputs of each suit, with shape (N, 4, entries), and those of no suit."""

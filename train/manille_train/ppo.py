@@ -55,6 +55,12 @@ _UNLIKELY = 0.05
 class Settings(CommonSettings):
     """Train a policy by self-play with PPO."""
 
+    width: Annotated[int, Between(1, 8192)] = usually(96, small_game=64)
+    """The number of hidden units per suit in the built-in network."""
+    optimizer: str = usually("soap", fine_tuning="muon", small_game="muon", own_module="muon")
+    """The optimizer: soap, muon or adam.
+    It is muon by default in fine-tuning, in a small game, and with your own network or critic."""
+
     clip: Annotated[float, Between(0, 10**6, exclude_low=True)] = 0.2
     """The clipping range of the ratio between an action's new and old probability."""
     gae_lambda: Fraction = 0.7
@@ -239,8 +245,8 @@ def roll_out(run: Run[Settings], estimator: Estimator) -> tuple[Position, Move, 
         played.append(step)
         valued.append(run.machine.aside(estimator.value_step, *step))
     positions, moves = map(stack, zip(*played, strict=True))
-    values, final = stack(wait() for wait in valued), run.games.position()
-    return positions, moves, estimator.estimate(positions, moves, values, final)
+    values = stack([wait() for wait in reversed(valued)][::-1])  # the two threads meet halfway
+    return positions, moves, estimator.estimate(positions, moves, values, run.games.position())
 
 
 def log_policy(actor: nn.Module, observations: Tensor, masks: Tensor) -> Tensor:

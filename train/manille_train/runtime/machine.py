@@ -60,7 +60,7 @@ class Machine:
 
     def prepare(self, network: nn.Module) -> None:
         """Put a network on the device, ready to train, with the same weights on every rank."""
-        self.group.broadcast_weights(network.to(self.place).train())
+        self.group.broadcast(*network.to(self.place).train().state_dict().values())
         self.all_built_in &= type(network) in BUILT_IN
         if self._compiles:
             network.compile(dynamic=True)
@@ -74,11 +74,12 @@ class Machine:
     def aside(self, work: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
         """Start work that draws no random numbers, and return a function that waits for its result.
 
-        Without a second thread, that function does the work.
+        If no second thread has begun the work by then, that function does it.
         """
         if self._second_thread is None:
             return partial(work, *arguments)
-        return self._second_thread.submit(work, *arguments).result
+        future = self._second_thread.submit(work, *arguments)
+        return lambda: work(*arguments) if future.cancel() else future.result()
 
     @cached_property
     def _second_thread(self) -> ThreadPoolExecutor | None:

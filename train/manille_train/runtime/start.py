@@ -55,11 +55,14 @@ def start_new(
         network = _named_network(settings) if settings.network else network
     _check_encoder(settings, network)
 
-    fixed = [*_fixed_by_modules(settings, uncompiled(network), critic)]
+    own = set() if critic is None else {"critic"}
+    own |= set() if isinstance(uncompiled(network), SuitNetwork | None) else {"network"}
+    fixed = [*_fixed_by_network(settings, uncompiled(network)), *settings._fixed(own)]
     for each in fixed:
         _check_left_out(settings, each)
     values = [{name: value for name, value, _ in fixed}]
-    values += [settings._defaults(case) for case in (*settings._cases(), "usual")]
+    cases = (*settings._cases(), *(["own_module"] if own else []), "usual")
+    values += [settings._defaults(case) for case in cases]
     settings = settings._filled(ChainMap(*values))
     if settings.contract == NO_CONTRACT:
         settings = replace(settings, contract=None)
@@ -186,19 +189,13 @@ def _take_over(
     return settings, network
 
 
-def _fixed_by_modules(
-    settings: CommonSettings, network: nn.Module | None, critic: nn.Module | None
-) -> Iterator[Fixed]:
-    own = set() if critic is None else {"critic"}
+def _fixed_by_network(settings: CommonSettings, network: nn.Module | None) -> Iterator[Fixed]:
     if isinstance(network, SuitNetwork):
         shape, owner = network.architecture, settings.start or "your network"
         yield Fixed("width", shape.width, owner)
         yield Fixed("blocks", shape.blocks, owner)
         yield Fixed("derived_features", shape.reads == DERIVED, owner)
         yield Fixed("observation", network.encoding.name, owner)
-    elif network is not None:
-        own.add("network")
-    yield from settings._fixed(own)
 
 
 def _check_left_out(settings: CommonSettings, fixed: Fixed) -> None:

@@ -118,8 +118,8 @@ class CommonSettings:
     """The number of actions taken in each game between two updates."""
     minibatches: Annotated[int, Between(1, 100_000)] = 16
     """The number of minibatches, and so of gradient steps, in one pass over a rollout."""
-    optimizer: str = "muon"
-    """The optimizer: muon or adam."""
+    optimizer: str = usually("muon")
+    """The optimizer: soap, muon or adam."""
     learning_rate: Annotated[float, Between(0, 1000, exclude_low=True)] = usually(
         8e-3, fine_tuning=4e-4
     )
@@ -170,7 +170,7 @@ class CommonSettings:
         for name in ("out", "start", "starts"):
             if getattr(self, name) == "":
                 raise InputError(f"{name} is empty: give a path, or leave it out")
-        check_choice("optimizer", self.optimizer, ("muon", "adam"))
+        check_choice("optimizer", self._value("optimizer"), ("soap", "muon", "adam"))
         if self.curve is not None:
             check_choice("curve", self.curve, CURVES)
         _ = self.encoding  # this checks the observation and the game's options
