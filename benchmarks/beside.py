@@ -4,10 +4,10 @@ Both run in processes of their own, with this environment's libraries, and take 
 """
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -38,11 +38,10 @@ class Tree:
         self.variables = os.environ | {"PYTHONPATH": path, "NUMBA_CACHE_DIR": str(folder / "cache")}
         folder.mkdir(parents=True, exist_ok=True)
 
-    def command(self, line: str, **variables: str) -> float:
+    def command(self, line: str) -> float:
         """Run `manille`, and return its seconds."""
         start, words = time.perf_counter(), [sys.executable, "-m", "manille_app", *line.split()]
-        options = {"cwd": self.folder, "env": self.variables | variables}
-        subprocess.run(words, check=True, capture_output=True, **options)
+        subprocess.run(words, check=True, capture_output=True, cwd=self.folder, env=self.variables)
         return time.perf_counter() - start
 
     @contextmanager
@@ -64,10 +63,10 @@ class Tree:
 def first_commands(trees: list[Tree]) -> None:
     seconds = {}
     for tree in trees:
-        with tempfile.TemporaryDirectory() as cache:
-            for state in ("cold", "warm"):
-                taken = [tree.command(line, NUMBA_CACHE_DIR=cache) for line in FIRST_COMMANDS]
-                seconds[f"{tree.name}, {state}"] = [f"{n:.1f}" for n in (*taken, sum(taken))]
+        shutil.rmtree(tree.variables["NUMBA_CACHE_DIR"], ignore_errors=True)
+        for state in ("cold", "warm"):
+            taken = [*map(tree.command, FIRST_COMMANDS)]
+            seconds[f"{tree.name}, {state}"] = [f"{n:.1f}" for n in (*taken, sum(taken))]
     rows = zip([*FIRST_COMMANDS, "all four"], *seconds.values(), strict=True)
     print_table(["Seconds", *seconds], [*map(list, rows)])
 

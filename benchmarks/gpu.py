@@ -1,10 +1,12 @@
 """Check, time and train on a GPU, in under eight minutes and with no network: make gpu"""
 
 import json
+import math
 import platform
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,6 +23,7 @@ from manille_train.settings.config import read_config
 from timing import median_rates
 
 CONFIG = Path(__file__).parents[1] / "train/configs/gpu.toml"
+_COMPARED = ("entropy", "critic_loss")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Session:
     """The time for everything. Training gets what the checks and timings leave."""
     config: Path = CONFIG
     """The trainer's settings."""
+    updates: int = 4
+    """The updates that are timed with and without torch.compile. The faster way then trains."""
     deals: int = 2000
     """The duplicate deals on which the trained policy is measured."""
 
@@ -49,7 +54,9 @@ class Session:
             "steps_equal_to_the_cpu": self.check,
             "machine": self.machine,
             "batch_steps_per_second": self.time_batch,
-            "training": lambda: self.train((ends - time.monotonic()) / 60),
+            "eager": lambda: self.try_trainer(compiles=False),
+            "compiled": lambda: self.try_trainer(compiles=True),
+            "training": lambda: self.train((ends - time.monotonic()) / 60, self.compiles(figures)),
         }.items():
             figures[name] = step()
             print(f"{name}: {figures[name]}", flush=True)
@@ -82,18 +89,40 @@ class Session:
         options = {"device": self.device, "reuse_buffers": True, "on_illegal": "forfeit"}
         return median_rates({str(n): our_loops.batch(n, **options) for n in self.games}, 3, 0.1)
 
-    def train(self, minutes: float) -> dict[str, object]:
+    def settings(self, name: str, **changes: object) -> ppo.Settings:
+        own = {"out": self.out / name, "device": self.device, "evaluations": 0}
+        return ppo.Settings().updated(read_config(self.config)).updated(own | changes)
+
+    def try_trainer(self, compiles: bool) -> dict[str, float]:
+        """A few updates from the same seed. The first of them includes the compiling."""
+        updates, settings = [], self.settings(f"compile-{compiles}", compile=compiles)
+        decisions = self.updates * settings.games * settings.steps
+        ppo.train(settings.updated({"decisions": decisions}), callback=updates.append)
+        return {
+            "seconds_of_the_first_update": updates[0]["seconds"],
+            "decisions_per_second": updates[-1]["decisions_per_second"],
+            **{name: updates[0][name] for name in _COMPARED},
+        }
+
+    def compiles(self, figures: dict[str, Any]) -> bool:
+        """Whether compiling pays. Rounding may change the runs' games, but not their means."""
+        eager, compiled = figures["eager"], figures["compiled"]
+        for name in _COMPARED:
+            if not math.isclose(eager[name], compiled[name], rel_tol=0.1):
+                raise SystemExit(f"torch.compile changes {name}: see {self.out / 'figures.json'}")
+        return compiled["decisions_per_second"] > eager["decisions_per_second"]
+
+    def train(self, minutes: float, compiles: bool) -> dict[str, object]:
         rates = []
-        settings = ppo.Settings().updated(read_config(self.config))
-        budget = {"minutes": max(0.8 * minutes, 1e-9), "out": self.out / "run", "evaluations": 0}
         folder = ppo.train(
-            settings.updated(budget | {"device": self.device}),
+            self.settings("run", minutes=max(0.8 * minutes, 1e-9), compile=compiles),
             callback=lambda metrics: rates.append(metrics["decisions_per_second"]),
         )
         result = evaluate(folder, "policy-v1", deals=self.deals)
         return {
             "decisions_per_second": float(np.median(rates)),
             "updates": len(rates),
+            "compiled": compiles,
             "margin_over_policy_v1": result.margin_estimate._asdict(),
         }
 

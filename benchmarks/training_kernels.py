@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import cache, partial
+from functools import partial
 from itertools import pairwise
 from unittest.mock import patch
 
@@ -19,25 +19,8 @@ import tyro
 
 from manille_env import BatchEnv, Snapshot
 from manille_train import ppo, rollout
-from manille_train.optimizer import Optimizer
 from manille_train.runtime.machine import Machine
 from timing import print_table
-
-
-@cache
-def torch_muon(ours: Optimizer) -> torch.optim.Muon:
-    matrices = [weight for same in ours._matrices.values() for weight in same]
-    return torch.optim.Muon(matrices, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
-
-
-def step_with_torch_muon(self: Optimizer, loss: torch.Tensor, learning_rate: float) -> None:
-    for weight in self._weights:
-        weight.grad = None
-    loss.backward()
-    torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
-    for optimizer in (self._adam, torch_muon(self)):
-        optimizer.param_groups[0]["lr"] = learning_rate
-        optimizer.step()
 
 
 def afterstates_in_a_batch(self, position, games, actions) -> rollout.Afterstates:
@@ -66,10 +49,6 @@ def both_threads_in_torch() -> Iterator[None]:
 
 
 PIECES = {  # for each, its plain form and the number of threads
-    "Muon in float32, in place of `torch.optim.Muon`": (
-        partial(patch.object, Optimizer, "step", step_with_torch_muon),
-        1,
-    ),
     "The kernel for afterstates, in place of a `BatchEnv` of copies": (
         partial(patch.object, rollout.RolloutCollector, "afterstates", afterstates_in_a_batch),
         1,

@@ -10,13 +10,14 @@ from unittest import mock
 import numba
 import numpy as np
 import torch
+from torch.overrides import TorchFunctionMode
 
 from manille_agents import make_agent
 from manille_agents.heuristics import agent as heuristics
 from manille_agents.neural import features, state_features
 from manille_agents.partners.habits import habitual_moves
 from manille_env import ActionError, BatchEnv, Game, Record, write_records
-from manille_env.devices import Device
+from manille_env.devices import Device, graphs
 from manille_env.devices.threads import run_on_threads
 from manille_env.kernel import lanes
 from manille_env.kernel.jit import LaneKernel
@@ -98,6 +99,47 @@ def training():
                 settings = small(trainer, folder, device="cuda", stop_after=1e-9, **options)
                 trainer.train(settings, resume=resume)
             assert weights(folder)["suit_out.bias"].any()
+
+
+class HostWaits(TorchFunctionMode):
+    """Counts the calls that would make the host wait for a GPU, and the entries that they copy."""
+
+    count = entries = 0
+
+    def __torch_function__(self, function, _types, arguments=(), keywords=None):
+        name = function.__name__
+        by_mask = name == "__getitem__" and getattr(arguments[1], "dtype", None) == torch.bool
+        copies = name in ("cpu", "tolist", "item", "__bool__", "__int__", "__index__", "__float__")
+        self.count += by_mask or copies or name in ("nonzero", "bincount", "unique")
+        self.entries += arguments[0].numel() if copies else 0
+        return function(*arguments, **keywords or {})
+
+
+def waits_of_a_mix():
+    """The other players cost one more wait in each step, for a count of each one's games."""
+    from manille_train import ppo
+    from manille_train.runtime.run import open_run
+    from small_runs import small
+
+    found = []
+    for mix in ("self", "self,past,expert,policy-v1"):
+        with tempfile.TemporaryDirectory() as folder:
+            settings = small(ppo, folder, device="cuda", steps=6, opponents=mix, partners=mix)
+            with open_run(settings, None, False) as run, torch.no_grad(), HostWaits() as waits:
+                run.games.play(lambda *seen: ppo.sample(run.network, *seen))
+        found.append((waits.count, waits.entries))
+    assert np.subtract(found[1], found[0]).tolist() == [6, 6 * 4], found
+
+
+def launches_repeat():
+    """A graph replays a launch's numbers, so the key of `random_actions` must not be one."""
+    batch, launches = BatchEnv(9, device="cuda"), []
+    batch.reset(seed=0)
+    with mock.patch.object(batch.device, "run", lambda *arguments: launches.append(arguments)):
+        for _ in range(2):
+            batch.random_actions()
+    first, second = ([*map(graphs._identity, arguments[:-1])] for arguments in launches)
+    assert first == second
 
 
 def ptx():
@@ -193,3 +235,5 @@ if __name__ == "__main__":
     else:
         games("cuda")
         training()
+        waits_of_a_mix()
+        launches_repeat()

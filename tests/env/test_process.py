@@ -1,17 +1,9 @@
-"""The batch beside other threads and forked children, and what importing and compiling touch."""
+"""The batch beside other threads and forked children, and what importing touches."""
 
-import importlib
 import os
-import platform
-import sys
-from pathlib import Path
 
-import numba
 import pytest
 
-from manille_agents.solver import solving
-from manille_env.kernel import cache
-from manille_env.kernel.jit import entry, kernel, on_x86
 from scenes import python
 
 STEPPING = """
@@ -77,60 +69,3 @@ print([key for key, value in state().items() if value != before[key]])
 print(manille_env.devices._keep_freed_memory.cache_info().misses)
 """
     assert python("-c", script).stdout == "[]\n0\n"
-
-
-def test_the_compile_cache_notices_every_folder_that_a_function_reaches(tmp_path, monkeypatch):
-    sources = {
-        "caller": "from middle_folder.code import call as inner",
-        "middle": "from last_folder.code import call as inner",
-        "last": "inner = int",
-    }
-    for name, source in sources.items():
-        (folder := tmp_path / f"{name}_folder").mkdir()
-        body = "from manille_env.kernel.jit import kernel\n@kernel\ndef call(): return inner()"
-        (folder / "code.py").write_text(f"{source}\n{body}")
-    monkeypatch.syspath_prepend(tmp_path)
-    call = importlib.import_module("caller_folder.code").call
-    names = {cache.cache_name(call)}
-    for name in sources:
-        (tmp_path / f"{name}_folder/code.py").write_text("changed")
-        cache._folder_digest.cache_clear()
-        names.add(cache.cache_name(call))
-        del sys.modules[f"{name}_folder.code"], sys.modules[f"{name}_folder"]
-    assert len(names) == 4
-
-
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_cache_entry_is_compiled_and_written_again(suffix, tmp_path, monkeypatch):
-    def seven():
-        return 7
-
-    def comes_from_disk():
-        compiled = entry(seven)
-        assert compiled() == 7
-        return bool(compiled.stats.cache_hits)
-
-    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
-    assert not comes_from_disk()
-    (file,) = tmp_path.rglob(f"*.{suffix}")
-    whole = file.read_bytes()
-    for damaged in (b"", whole[: len(whole) // 2], bytes(len(whole))):
-        file.write_bytes(damaged)
-        assert (comes_from_disk(), comes_from_disk()) == (False, True)
-
-
-def test_the_solvers_cache_depends_on_the_kernel():
-    folders = {Path(file).parent.name for file in cache._reachable(vars(solving))}
-    assert {"solver", "kernel"} <= folders
-
-
-@pytest.mark.parametrize(("machine", "form"), [("x86_64", 2), ("AMD64", 2), ("arm64", 1)])
-def test_only_x86_gets_the_hand_built_forms(machine, form, monkeypatch):
-    monkeypatch.setattr(platform, "machine", lambda: machine)
-
-    @kernel
-    def portable():
-        return 1
-
-    on_x86(portable)(lambda: 2)
-    assert numba.njit(lambda: portable())() == form

@@ -90,13 +90,17 @@ def test_an_absurd_number_of_workers_is_refused(ray):
         evaluate("basic", "basic", workers=10**12, ray=ray)
 
 
-def test_a_job_that_ray_ends_for_memory_is_played_again(monkeypatch):
+def ray_that_fails(failures, monkeypatch):
+    """A stand-in for Ray, whose first jobs end with errors of these names."""
     exceptions = pytest.importorskip("ray.exceptions")
-    failures = [exceptions.OutOfMemoryError("the node is low on memory")]
 
     def submit(job):
         future = Future()
-        future.set_exception(failures.pop()) if failures else future.set_result(job.play())
+        if failures:
+            kind = getattr(exceptions, failures.pop())
+            future.set_exception(kind.__new__(kind))
+        else:
+            future.set_result(job.play())
         return SimpleNamespace(future=lambda: future)
 
     ray = SimpleNamespace(
@@ -105,9 +109,24 @@ def test_a_job_that_ray_ends_for_memory_is_played_again(monkeypatch):
         exceptions=exceptions,
     )
     monkeypatch.setattr("manille_eval.arena.ray_session.connect", lambda *_: nullcontext(ray))
+
+
+OUTAGES = ["NodeDiedError", "ObjectLostError", "LocalRayletDiedError", "RaySystemError"]
+
+
+@pytest.mark.parametrize("failures", [["OutOfMemoryError"], [*OUTAGES, "OwnerDiedError"]])
+def test_a_job_that_ray_loses_is_played_again(failures, monkeypatch):
+    ray_that_fails(left := [*failures], monkeypatch)
     retried = evaluate("expert", "basic", deals=20, ray="auto")
-    assert not failures
+    assert not left
     assert retried.margin == evaluate("expert", "basic", deals=20).margin
+
+
+@pytest.mark.parametrize("outage", OUTAGES)
+def test_a_lost_cluster_is_reported_in_one_line(outage, manille, monkeypatch):
+    ray_that_fails([outage] * 1000, monkeypatch)
+    (line,) = manille("eval expert basic --deals 20 --ray auto", status=1).err.splitlines()
+    assert line.startswith(f"error: the Ray cluster was lost ({outage})")
 
 
 @needs_namespaces

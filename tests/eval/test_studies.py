@@ -14,7 +14,7 @@ from manille_agents import partner_names
 from manille_env import BatchEnv, Rules
 from manille_env.kernel import layout as at
 from manille_env.options import stream_keys
-from manille_eval import cross_play, evaluate, suite, teamwork, tournament
+from manille_eval import benchmark, cross_play, evaluate, suite, teamwork, tournament
 from manille_eval.arena.deals import rounds
 from manille_eval.arena.terms import Terms
 from scenes import timeless
@@ -57,6 +57,14 @@ def test_cross_play_compares_each_mixed_team_with_the_pure_ones():
 def tiny_suite(monkeypatch):
     trials = [trial._replace(quick=min(trial.quick, 2)) for trial in suite.SUITES["v1"]]
     monkeypatch.setitem(suite.SUITES, "v1", trials)
+
+
+def test_the_benchmark_gives_its_score_before_it_plays_the_other_trials(tiny_suite, manille):
+    events = []
+    study = benchmark("basic", progress=lambda done, _: events.append(done), on_score=events.append)
+    assert events[:5] == [2, 4, 6, study.score, 8]
+    assert [result.b for result in study.results[:2]] == ["random-v1", "basic-v1"]
+    assert f"The score is {study.score.mean:+.2f}" in manille("benchmark basic --workers 1").err
 
 
 def test_the_benchmark_writes_its_reports(manille, tiny_suite):

@@ -11,9 +11,8 @@ from manille_agents import make_agent
 from manille_env import Game
 from manille_eval import evaluate
 from manille_train import dmc, ppo, torch_agent
-from manille_train.distributed import ProcessGroup
+from manille_train.agent import NetworkOnDevice
 from manille_train.opponent_pool import LEARNER
-from manille_train.optimizer import Optimizer
 from manille_train.runtime.run import open_run
 from small_runs import SIZELESS, UPDATE, one_lane, small, weights
 
@@ -209,11 +208,28 @@ def test_what_a_run_shows_and_writes(tmp_path, capsys):
     assert f"{float(rows[-1]['margin']):+.1f} ±" in shown
 
 
-def test_a_dead_units_momentum_falls_to_zero_and_not_to_subnormal_floats():
-    layer, alone = nn.Linear(17, 17), ProcessGroup(0, 1, "cpu", torch.device("cpu"))
-    optimizer = Optimizer(layer, "muon", 0.0, alone)
-    for step in range(300):
-        optimizer.step(layer(torch.ones(17))[min(step, 1) :].sum(), 1e-3)
-    (momentum,) = optimizer.state_dict()["muon.17x17"]
-    assert not momentum[0].any()
-    assert momentum[1:].all()
+@pytest.mark.parametrize("player", ["policy-v1", "policy-v2", "sparring5-v1"])
+def test_a_player_in_the_mix_moves_as_it_would_anywhere(player, tmp_path):
+    with open_run(small(ppo, tmp_path, games=8, opponents=player), None, resume=False) as run:
+        views, agent, asked = run.games.env.views(), make_agent(player), 0
+        for position, move in run.games.steps(lambda _, m: (m.byte().argmax(1), m.float())):
+            for game in position.players[:, 0].nonzero()[:, 0].tolist():
+                assert move.action[game] == agent.act(views[game])
+                asked += 1
+            views = run.games.env.views()
+    assert asked > 100
+
+
+def test_past_samples_from_its_softmax_at_its_temperature():
+    logits, masks = torch.tensor([0.0, 2.0, 9.0]), torch.tensor([True, True, False])
+    past = NetworkOnDevice(lambda _, masks: logits.expand_as(masks), temperature=2)
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        actions = past.choose(torch.zeros(20_000, 1), masks.expand(20_000, 3))
+    shares = actions.bincount(minlength=3) / len(actions)
+    torch.testing.assert_close(shares, torch.tensor([0.269, 0.731, 0]), atol=0.01, rtol=0)
+
+
+def test_two_partners_with_memory_never_share_an_object(tmp_path):
+    with open_run(small(ppo, tmp_path, opponents="champion-v3:worlds=2"), None, False) as run:
+        assert len(set(run.games.pool._numbers[1])) == 4

@@ -1,0 +1,70 @@
+"""The optimizers' updates."""
+
+import pytest
+import torch
+from torch import nn
+
+from manille_agents import Checkpoint
+from manille_train import dmc, ppo
+from manille_train.distributed import ProcessGroup
+from manille_train.matrix_updates import Soap
+from manille_train.optimizer import Optimizer
+from small_runs import SIZELESS, UPDATE, small
+
+ALONE = ProcessGroup(0, 1, "cpu", torch.device("cpu"))
+
+
+def test_a_dead_units_momentum_falls_to_zero_and_not_to_subnormal_floats():
+    layer = nn.Linear(17, 17)
+    optimizer = Optimizer(layer, "muon", 0.0, ALONE)
+    for step in range(300):
+        optimizer.step(layer(torch.ones(17))[min(step, 1) :].sum(), 1e-3)
+    (momentum,) = optimizer.state_dict()["muon.17x17"]
+    assert not momentum[0].any()
+    assert momentum[1:].all()
+
+
+def test_soap_does_not_depend_on_the_axes_of_a_matrix():
+    random = torch.Generator().manual_seed(0)
+    gradients = torch.randn(40, 1, 4, 4, generator=random) * torch.tensor([1, 3, 9, 27])
+    left, right = torch.linalg.qr(torch.randn(2, 4, 4, generator=random)).Q
+    plain, turned = (Soap(gradients[0], ALONE.broadcast) for _ in range(2))
+    for gradient in gradients:
+        expected, found = plain.update(gradient), turned.update(left @ gradient @ right)
+    torch.testing.assert_close(found, left @ expected @ right, atol=1e-3, rtol=0)
+    assert expected.abs().max() > 0.05
+
+
+def test_soap_fits_correlated_inputs_that_adam_cannot_in_as_many_steps():
+    random, errors = torch.Generator().manual_seed(0), {}
+    inputs = torch.randn(256, 1, generator=random) + 0.03 * torch.randn(256, 8, generator=random)
+    targets = inputs @ torch.randn(8, 4, generator=random)
+    for kind in ("soap", "adam"):
+        layer = nn.Linear(8, 4, bias=False)
+        nn.init.zeros_(layer.weight)
+        optimizer = Optimizer(layer, kind, 0.0, ALONE)
+        for step in range(150):
+            optimizer.step(loss := (layer(inputs) - targets).square().mean(), 0.1 - step / 1500)
+        errors[kind] = loss.item()
+    assert errors["soap"] < errors["adam"] / 20
+
+
+class Linear(nn.Linear):
+    def forward(self, observations, masks):
+        return super().forward(observations)
+
+
+@pytest.mark.parametrize(
+    ("trainer", "changes", "network", "expected"),
+    [
+        (ppo, {}, None, ["soap", 96]),
+        (ppo, {"rules": "manille,hand_size=2"}, None, ["muon", 64]),
+        (ppo, {"start": "policy-v2"}, None, ["muon", 128]),
+        (ppo, {}, Linear(512, 39), ["muon", None]),
+        (dmc, {}, None, ["muon", 64]),
+    ],
+)
+def test_soap_is_the_default_only_where_it_was_tuned(trainer, changes, network, expected, tmp_path):
+    settings = small(trainer, tmp_path, decisions=UPDATE, **SIZELESS, **changes)
+    used = Checkpoint.load(trainer.train(settings, network)).training["settings"]
+    assert [used["optimizer"], used["width"]] == expected
