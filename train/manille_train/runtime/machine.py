@@ -1,5 +1,6 @@
 """Where a run computes: its rank, its device, its threads and its random streams."""
 
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -29,6 +30,8 @@ def open_machine(settings: CommonSettings) -> Iterator["Machine"]:
         stack.callback(torch.set_num_threads, threads)
         stack.callback(numba.set_num_threads, numba.get_num_threads())
         numba.set_num_threads(1)  # the games cost little, and two pools of threads would compete
+        if (settings.threads or threads) > 1 and not gpus:
+            _keep_from_spinning(stack.enter_context(ThreadPoolExecutor(1)))
         torch.set_num_threads(settings.threads or threads)
         try:
             yield Machine(group, settings.compile, stack)
@@ -39,6 +42,17 @@ def open_machine(settings: CommonSettings) -> Iterator["Machine"]:
             raise MemoryError(
                 "out of memory: lower games, steps or width, or raise minibatches"
             ) from error
+
+
+def _keep_from_spinning(idle: ThreadPoolExecutor) -> None:
+    """Make torch's threads sleep while they wait for each other, for as long as `idle` lives.
+
+    If they spin, one busy process beside them makes training three times slower than one thread.
+    GNU OpenMP reads its settings only as torch is imported, but it hardly spins while it has more
+    threads than there are cores. So `idle` gets a team of them, which then sleeps.
+    """
+    torch.set_num_threads(os.cpu_count() or 1)
+    idle.submit(torch.ones, 2**20).result()  # large enough to be shared out
 
 
 class Machine:
