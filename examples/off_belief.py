@@ -19,6 +19,7 @@ METHODS = {
     "critic-only": {"return_weight": 0},
     "off-belief": {"off_belief": True},
 }
+SHARED = {"width": 64, "optimizer": "muon", "evaluations": 0, "quiet": True}
 
 
 def main(
@@ -26,7 +27,7 @@ def main(
 ) -> None:
     """Print each team's margin against two `expert-v1`, in points per deal."""
     for method, changes in METHODS.items():
-        settings = ppo.Settings(decisions=decisions, evaluations=0, quiet=True, **changes)
+        settings = ppo.Settings(decisions=decisions, **SHARED, **changes)
         runs = [
             ppo.train(settings.updated({"seed": seed, "out": out / f"{method}-{seed}"}))
             for seed in range(seeds)

@@ -55,7 +55,8 @@ def main(updates: int = 100, deals: int = 300, worlds: int = 30) -> None:
     torch.manual_seed(0)
     network, loss = SuitNetwork(SEEN, WIDTH, reads=("derived",)), HolderLoss()
     with TemporaryDirectory() as out:
-        settings = ppo.Settings(out=out, games=512, decisions=updates * 512 * 36, evaluations=0)
+        budget = {"games": 512, "decisions": updates * 512 * 36}
+        settings = ppo.Settings(out=out, optimizer="muon", evaluations=0, **budget)
         ppo.train(settings, network, extra_loss=loss)
 
     belief, players = NetworkBelief(network, loss), torch_agent(network)
