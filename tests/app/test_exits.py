@@ -128,3 +128,11 @@ def test_only_a_users_own_failure_gets_a_traceback_before_its_line(error, has_tr
     assert before[:1] == ["Traceback (most recent call last):"] * has_traceback
     assert line.startswith("error: mine" if hasattr(error, "culprit") else "error: ")
     assert line.endswith("the cause")
+
+
+def test_an_agent_whose_extra_is_missing_is_one_line(manille, tmp_path, monkeypatch):
+    needy = "from manille_env.internal.checks import import_extra\nimport_extra('absent', 'train')"
+    (tmp_path / "needy.py").write_text(needy)
+    monkeypatch.syspath_prepend(tmp_path)
+    (line,) = manille("eval needy:Agent basic", status=1).err.splitlines()
+    assert 'pip install ".[train]"' in line

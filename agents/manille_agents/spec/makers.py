@@ -15,7 +15,7 @@ import numpy as np
 from manille_agents.adapter import Adapter, is_agent
 from manille_agents.seeds import GlobalStreams, derive_seed
 from manille_agents.spec.options import arguments_for, literal
-from manille_env.errors import InputError
+from manille_env.errors import InputError, MissingExtraError
 from manille_env.internal.checks import nearest
 
 FAILURES = (Exception, SystemExit)
@@ -38,7 +38,7 @@ def import_object(name: str, what: str = "agent") -> Any:
         is_missing = isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(
             f"{error.name}."
         )
-        cause = None if is_missing else error
+        cause = None if is_missing or isinstance(error, MissingExtraError) else error
         raise InputError(f"cannot load the {what} {name}: {_described(error)}") from cause
     try:
         return attrgetter(attribute)(module)
