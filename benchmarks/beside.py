@@ -1,4 +1,4 @@
-"""This tree beside an earlier commit, in one run: python benchmarks/beside.py batch --commit HASH
+"""This tree beside an earlier commit, in one run: python benchmarks/beside.py threads --commit HASH
 
 Both run in processes of their own, with this environment's libraries, and take turns.
 """

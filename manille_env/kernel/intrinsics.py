@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.misc import CPointer
 from numba.extending import intrinsic, lower_builtin, type_callable
 
 from manille_env.kernel.layout import VIEW_SIZE, Row
@@ -41,7 +42,7 @@ def bytes_of(_: Any, row: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         return builder.bitcast(data, ir.IntType(8).as_pointer())
 
-    return types.CPointer(types.uint8)(row), build
+    return CPointer(types.uint8)(row), build
 
 
 def view_on_stack() -> Row:

@@ -42,6 +42,7 @@ def routine(function: F) -> F:
 
 def _register(function: F, **options: bool) -> F:
     JITABLE.add(function)
+    # The CPU takes the first of these overloads, and a GPU the second.
     on_cpu = overload(function, _TO_LINK | options, strict=False, target="cpu")
     on_cpu(lambda *_: _FOR_THIS_CPU.get(function, function))
     overload(function, {"_nrt": False} | options, strict=False)(lambda *_: function)

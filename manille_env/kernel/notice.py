@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 # It names an empty folder. Worker processes inherit it, and only one process can remove it.
 _TOKEN = "MANILLE_NOTICE_TOKEN"
@@ -15,8 +14,12 @@ _CLEAR_LINE = "\r\x1b[K"  # a progress bar may be on it
 @contextmanager
 def compiling_is_announced() -> Iterator[None]:
     """During the block, the first `announce` of this process or of its workers is shown."""
-    with TemporaryDirectory() as token, patch.dict(os.environ, {_TOKEN: token}):
-        yield
+    with TemporaryDirectory() as token:
+        os.environ[_TOKEN] = token
+        try:
+            yield
+        finally:
+            del os.environ[_TOKEN]
 
 
 def announce(text: str) -> None:
