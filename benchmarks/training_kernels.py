@@ -1,8 +1,8 @@
 """What each piece of tuned training code gains: python benchmarks/training_kernels.py
 
-In one PPO run with the default settings, every other update has one piece replaced by its plain
-form. The gain is that whole update's time over the mean of its two neighbours', and the table has
-the median. One thread is timed by its CPU time. The second thread needs two idle cores.
+In one PPO run with Muon, every other update has one piece replaced by its plain form. The gain is
+that whole update's time over the mean of its two neighbours', and the table has the median. One
+thread is timed by its CPU time. The second thread needs two idle cores.
 """
 
 import statistics
@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from unittest.mock import patch
 
@@ -19,8 +19,25 @@ import tyro
 
 from manille_env import BatchEnv, Snapshot
 from manille_train import ppo, rollout
+from manille_train.optimizer import Optimizer
 from manille_train.runtime.machine import Machine
 from timing import print_table
+
+
+@cache
+def torch_muon(ours: Optimizer) -> torch.optim.Muon:
+    matrices = [weight for same in ours._matrices.values() for weight in same]
+    return torch.optim.Muon(matrices, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+
+
+def step_with_torch_muon(self: Optimizer, loss: torch.Tensor, learning_rate: float) -> None:
+    for weight in self._weights:
+        weight.grad = None
+    loss.backward()
+    torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
+    for optimizer in (self._adam, torch_muon(self)):
+        optimizer.param_groups[0]["lr"] = learning_rate
+        optimizer.step()
 
 
 def afterstates_in_a_batch(self, position, games, actions) -> rollout.Afterstates:
@@ -49,6 +66,10 @@ def both_threads_in_torch() -> Iterator[None]:
 
 
 PIECES = {  # for each, its plain form and the number of threads
+    "Muon in float32, in place of `torch.optim.Muon`": (
+        partial(patch.object, Optimizer, "step", step_with_torch_muon),
+        1,
+    ),
     "The kernel for afterstates, in place of a `BatchEnv` of copies": (
         partial(patch.object, rollout.RolloutCollector, "afterstates", afterstates_in_a_batch),
         1,
@@ -74,7 +95,8 @@ def gains(plain: Callable[[], AbstractContextManager], threads: int, rounds: int
             return True
 
         unwatched = {"save_every": 1e6, "evaluations": 0, "quiet": True}
-        settings = ppo.Settings(out=folder, minutes=600, threads=threads, **unwatched)
+        budget = {"minutes": 600, "threads": threads}
+        settings = ppo.Settings(out=folder, optimizer="muon", **budget, **unwatched)
         ppo.train(settings, callback=switch)
     took = [end - start for start, end in pairwise(ends)]
     return [2 * took[n] / (took[n - 1] + took[n + 1]) for n in range(1, len(took), 2)]
