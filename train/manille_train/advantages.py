@@ -18,7 +18,7 @@ import torch
 from torch import Tensor, nn
 
 from manille_train.networks import SuitCritic
-from manille_train.rollout import Afterstates, Move, Position, RolloutCollector, select
+from manille_train.rollout import Afterstates, Move, Position, RolloutCollector, rows_where, select
 
 
 class Values(NamedTuple):
@@ -153,23 +153,20 @@ class Estimator:
         self, positions: Position, moves: Move, values: Values, surprises: Tensor
     ) -> Tensor:
         """They are scaled so that those of the actions taken have a standard deviation of 1."""
-        scale = (positions.side / positions.unit)[moves.chosen]
-        taken = moves.action[moves.chosen][:, None]
-        by_action = values.advantages[moves.chosen] * scale[:, None]
-        sampled = (surprises[moves.chosen] * scale)[:, None]
+        scale = (positions.side / positions.unit)[..., None]
+        parts = (values.advantages * scale, surprises[..., None] * scale, moves.action[..., None])
+        by_action, sampled, taken, scores = rows_where(moves.chosen, *parts, moves.scores)
         if self.afterstates:  # a return depends on the real cards
             sampled *= 0 if self.off_belief else self.return_weight
         if len(sampled) > 1:
             sampled -= sampled.mean()
             spread = (by_action.gather(1, taken) + sampled).std() + 1e-8
             by_action, sampled = by_action / spread, sampled / spread
-        probs = moves.scores[moves.chosen].softmax(-1)
-        return (probs * by_action).scatter_add_(1, taken, sampled)
+        return (scores.softmax(-1) * by_action).scatter_add_(1, taken, sampled)
 
     def _targets(self, positions: Position, moves: Move, goals: Tensor) -> Targets:
         # An afterstate can be any player's turn. The critic must also judge whatever position a
         # rollout ends in, forced or not: the next one starts there, so its first row teaches that.
         taught = positions.mask.sum(-1) > 1 if self.afterstates else moves.chosen.clone()
         taught[0] = True
-        parts = (self._seen(positions), positions.players, goals)
-        return Targets(*(part[taught] for part in parts))
+        return Targets(*rows_where(taught, self._seen(positions), positions.players, goals))

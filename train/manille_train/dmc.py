@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from manille_train.agent import inference, masked_argmax, scores
 from manille_train.match_reward import MatchReward
-from manille_train.rollout import Move, Position, mean, select
+from manille_train.rollout import Move, Position, mean, rows_where, select
 from manille_train.runtime.monitor import Callback
 from manille_train.runtime.run import Run, linear, open_run
 from manille_train.settings.common import CommonSettings
@@ -70,7 +70,7 @@ class PendingDecisions:
         lanes = torch.arange(returns.shape[1], device=returns.device).expand_as(returns)
         per_reward = positions.side / positions.unit
         parts = (positions.observation, positions.mask, moves.action, values, lanes, per_reward)
-        decisions = Decisions(*(part[moves.chosen] for part in parts))
+        decisions = Decisions(*rows_where(moves.chosen, *parts))
         settled = known[moves.chosen]
         if (held := self._held) is not None:
             held = held._replace(value=held.value + held.per_reward * returns[0, held.lane])
@@ -109,7 +109,7 @@ def train(
 
         for progress in run.updates():
             epsilon = linear(settings.epsilon, settings.final_epsilon, progress)
-            with inference(run.network), run.machine.autocast():
+            with inference(run.network), run.machine.fast_math():
                 rollout = run.games.play(partial(explore, run.network, epsilon))
             if run.games.match is not None:
                 rollout = in_equity(run.games.match, *rollout)
@@ -139,7 +139,7 @@ def in_equity(match: MatchReward, positions: Position, moves: Move) -> tuple[Pos
 
 
 def value_loss(run: Run[Settings], decisions: Decisions) -> Tensor:
-    with run.machine.autocast():
+    with run.machine.fast_math():
         values = scores(run.network, decisions.observation, decisions.mask)
     loss = mean((values.gather(1, decisions.action[:, None])[:, 0] - decisions.value).square())
     run.record(value_loss=loss)

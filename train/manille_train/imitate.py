@@ -222,7 +222,7 @@ class _Cloning:
         }
 
     def _logits(self, choices: Choices) -> Tensor:
-        with self._machine.autocast():
+        with self._machine.fast_math():
             logits = scores(self._network, choices.observation, choices.mask)
         return logits.masked_fill(~choices.mask, -torch.inf)
 

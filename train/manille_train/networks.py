@@ -20,6 +20,7 @@ from manille_env.errors import InputError
 from manille_env.internal.files import PathLike
 from manille_env.rules import as_rules
 from manille_train import torch_features
+from manille_train.kernels.residual import Hidden, add_and_normalize
 from manille_train.weights import Weights, uncompiled
 
 # A network gains little from the exact order of play, and a critic that sees the hands gains
@@ -40,10 +41,10 @@ class _Block(nn.Module):
         self.tell = nn.Linear(2 * width, width)
         self.think = nn.Linear(width, width)  # the per-suit layer
 
-    def forward(self, normal: Tensor) -> Tensor:
-        """From the layer norm of the residual stream to what is added to the stream."""
-        pooled = self.tell(self.listen(normal.mean(0)).relu_()) + self.think.bias
-        return (functional.linear(normal, self.think.weight) + pooled).relu_()
+    def forward(self, hidden: Hidden) -> Hidden:
+        pooled = self.tell(self.listen(hidden.mean).relu_()) + self.think.bias
+        own = functional.linear(hidden.normal, self.think.weight)
+        return add_and_normalize(hidden.stream, own, pooled)
 
 
 class _Trunk(nn.Module):
@@ -53,8 +54,6 @@ class _Trunk(nn.Module):
     _shared: Tensor
     _by_suit_scale: Tensor
     _shared_scale: Tensor
-    _ones: Tensor
-    _zeros: Tensor
 
     def __init__(
         self, encoding: Encoding, width: int, blocks: int, reads: tuple[str, ...] | None = None
@@ -67,8 +66,6 @@ class _Trunk(nn.Module):
         self._inputs = inputs = find_inputs(encoding, reads)
         for name, array in inputs._asdict().items():
             self.register_buffer(f"_{name}", torch.from_numpy(array), persistent=False)
-        self.register_buffer("_ones", torch.ones(width), persistent=False)
-        self.register_buffer("_zeros", torch.zeros(width), persistent=False)
         self.suit_in = nn.Linear(inputs.by_suit.shape[1], width)
         self.shared_in = nn.Linear(len(inputs.shared), width)
         self.blocks = nn.ModuleList(_Block(width) for _ in range(blocks))
@@ -79,22 +76,18 @@ class _Trunk(nn.Module):
         Args:
             observations: A tensor of shape (N, size), in the network's encoding.
         """
-        return self._hidden(observations)
+        return self._hidden(observations).normal
 
-    def _hidden(self, observations: Tensor, context: Tensor | None = None) -> Tensor:
+    def _hidden(self, observations: Tensor, context: Tensor | None = None) -> Hidden:
         by_suit, shared = self._entries(observations)
         by_suit = by_suit.transpose(0, 1).to(torch.float32, memory_format=torch.contiguous_format)
         own = functional.linear(by_suit, self.suit_in.weight * self._by_suit_scale)
         bias = self.shared_in.bias + self.suit_in.bias
         shared = functional.linear(shared.float(), self.shared_in.weight * self._shared_scale, bias)
-        stream = (own + (shared if context is None else shared + context)).relu_()
+        hidden = add_and_normalize(None, own, shared if context is None else shared + context)
         for block in self.blocks:
-            stream = stream + block(self._normalize(stream))
-        return self._normalize(stream)
-
-    def _normalize(self, stream: Tensor) -> Tensor:
-        # On a CPU, torch's layer norm is twice as fast if it is given a scale and a shift.
-        return functional.layer_norm(stream, stream.shape[-1:], self._ones, self._zeros)
+            hidden = block(hidden)
+        return hidden
 
     def _entries(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """The inputs of each suit, with shape (N, 4, entries), and those of no suit."""
@@ -163,11 +156,11 @@ class SuitNetwork(_Trunk):
             masks: The legal actions. The caller applies them.
         """
         hidden = self._hidden(observations)
-        by_suit = self.suit_out(hidden).transpose(0, 1)
+        by_suit = self.suit_out(hidden.normal).transpose(0, 1)
         cards = by_suit[:, :, :-1].flatten(1)
         if self.calls_out is None:
             return cards
-        return torch.cat([cards, by_suit[:, :, -1], self.calls_out(hidden.mean(0))], 1)
+        return torch.cat([cards, by_suit[:, :, -1], self.calls_out(hidden.mean)], 1)
 
 
 class SuitCritic(_Trunk):
@@ -194,7 +187,7 @@ class SuitCritic(_Trunk):
         if self.seating is not None and players is not None:
             seated = functional.one_hot(players, self.seating.shape[1]).flatten(1)
             context = seated.float() @ self.seating.flatten(0, 1)
-        return self.value_out(self.pool(self._hidden(states, context).mean(0)).relu_())
+        return self.value_out(self.pool(self._hidden(states, context).mean).relu_())
 
 
 BUILT_IN = (SuitNetwork, SuitCritic)

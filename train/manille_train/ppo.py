@@ -30,7 +30,7 @@ from manille_train.extra_loss import Batch, ExtraLoss, check_extra_loss, extra_t
 from manille_train.networks import SuitCritic
 from manille_train.optimizer import Optimizer
 from manille_train.reference import Reference
-from manille_train.rollout import Move, Position, mean, select, stack
+from manille_train.rollout import Move, Position, mean, rows_where, select, stack
 from manille_train.runtime.monitor import Callback
 from manille_train.runtime.run import Run, linear, open_run
 from manille_train.runtime.start import load_critic
@@ -219,7 +219,7 @@ def learn(
 
     for progress in run.updates():
         schedule = Schedule.at(progress, settings)
-        with inference(actor), inference(estimator.critic), run.machine.autocast():
+        with inference(actor), inference(estimator.critic), run.machine.fast_math():
             positions, moves, estimates = roll_out(run, estimator)
             choices = choices_of(settings, reference, positions, moves, estimates.advantages)
 
@@ -266,7 +266,7 @@ def choices_of(
     advantages: Tensor,
 ) -> Choices:
     decided = (positions.observation, positions.mask, moves.action, moves.scores)
-    seen, masks, actions, log_probs = (part[moves.chosen] for part in decided)
+    seen, masks, actions, log_probs = rows_where(moves.chosen, *decided)
     anchor = weights = torch.ones_like(advantages[:, 0])  # as an anchor, only a placeholder
     if reference is not None:
         anchor = _masked_log_softmax(reference.logits(positions.game[moves.chosen]), masks)
@@ -319,7 +319,7 @@ def losses_of(
 
 def actor_loss(run: Run[Settings], choices: Choices, schedule: Schedule) -> Tensor:
     # The policy must be the one that played the rollout, or the ratio would not start at 1.
-    with eval_mode(run.network), run.machine.autocast():
+    with eval_mode(run.network), run.machine.fast_math():
         log_probs = log_policy(run.network, choices.observation, choices.mask)
     losses, metrics = losses_of(run, log_probs, choices, schedule)
     if len(weight := choices.weight):
@@ -335,7 +335,7 @@ def extra_terms(
         yield from repeat(0.0, run.settings.minibatches)
         return
     decided = (positions.observation, positions.mask, moves.action, positions.state)
-    for batch in run.minibatches(Batch(*(part[moves.chosen] for part in decided))):
+    for batch in run.minibatches(Batch(*rows_where(moves.chosen, *decided))):
         if not len(batch.action):  # this rank still joins the others' step
             yield 0.0
             continue
@@ -354,7 +354,7 @@ def fit_critic(
     """Take a step on each minibatch, and return the mean loss."""
     losses = []
     for seen, players, value in chain(*epochs):
-        with run.machine.autocast():
+        with run.machine.fast_math():
             loss = mean((estimator.predict(seen, players) - value).square())
         optimizer.step(loss, learning_rate)
         losses.append(loss.detach())

@@ -223,6 +223,12 @@ def select(data: Rows, indices: Tensor) -> Rows:
     return type(data)(*(part.index_select(0, indices) for part in data))
 
 
+def rows_where(wanted: Tensor, *parts: Tensor) -> list[Tensor]:
+    """`part[wanted]` for each part, which is ten times slower for wide rows on a CPU."""
+    indices = wanted.flatten().nonzero()[:, 0]
+    return [part.flatten(0, wanted.dim() - 1).index_select(0, indices) for part in parts]
+
+
 def mean(values: Tensor) -> Tensor:
     """0 for an empty minibatch: a rank with nothing to learn from still joins the others' step."""
     return values.sum() / max(len(values), 1)

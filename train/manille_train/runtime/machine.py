@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextvars import copy_context
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ import torch
 from torch import nn
 
 from manille_train.distributed import ProcessGroup, join_group
+from manille_train.kernels.residual import fused
 from manille_train.networks import BUILT_IN
 from manille_train.runtime.state import generators_of
 from manille_train.settings.common import CommonSettings
@@ -61,8 +63,7 @@ class Machine:
     def __init__(self, group: ProcessGroup, compiles: bool, stack: ExitStack) -> None:
         self.group, self.place = group, group.place
         self._compiles, self._stack = compiles, stack
-        self.all_built_in = True
-        """Whether every network that it has prepared is one of ours."""
+        self._is_ours_and_eager = not compiles  # true of every network that it has prepared
 
     def seed(self, seed: int, updates: int) -> int:
         """Seed torch for this rank and this point in the run, and return a seed for the deals."""
@@ -75,14 +76,15 @@ class Machine:
     def prepare(self, network: nn.Module) -> None:
         """Put a network on the device, ready to train, with the same weights on every rank."""
         self.group.broadcast(*network.to(self.place).train().state_dict().values())
-        self.all_built_in &= type(network) in BUILT_IN
+        self._is_ours_and_eager &= type(network) in BUILT_IN
         if self._compiles:
             network.compile(dynamic=True)
 
-    def autocast(self) -> AbstractContextManager[Any]:
-        """Compute in bfloat16 on a GPU that has it, and otherwise in float32."""
-        on_gpu = self.place.type == "cuda"
-        native = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    def fast_math(self) -> AbstractContextManager[Any]:
+        """Compute in bfloat16 on a GPU that has it. On a CPU, fuse the built-in networks' steps."""
+        if self.place.type == "cpu":
+            return fused() if self._is_ours_and_eager else nullcontext()
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.autocast("cuda", torch.bfloat16) if native else nullcontext()
 
     def aside(self, work: Callable[..., Result], *arguments: Any) -> Callable[[], Result]:
@@ -92,7 +94,7 @@ class Machine:
         """
         if self._second_thread is None:
             return partial(work, *arguments)
-        future = self._second_thread.submit(work, *arguments)
+        future = self._second_thread.submit(copy_context().run, work, *arguments)
         return lambda: work(*arguments) if future.cancel() else future.result()
 
     @cached_property
@@ -100,7 +102,7 @@ class Machine:
         """The built-in networks are small, so two of them side by side beat each on all threads."""
         threads = torch.get_num_threads()
         alone_on_a_cpu = self.group.size == 1 and self.place.type == "cpu"
-        if threads < 2 or not alone_on_a_cpu or self._compiles or not self.all_built_in:
+        if threads < 2 or not alone_on_a_cpu or not self._is_ours_and_eager:
             return None
         torch.set_num_threads(threads // 2)
         thread = ThreadPoolExecutor(1, initializer=partial(numba.set_num_threads, 1))
