@@ -78,7 +78,7 @@ def train(folder: Path, first_seed: int, name: str) -> str:
         if name in CODES:
             settings = settings | {"reference": f"{name}.safetensors"}
             convention(CODES[name]).save(settings["reference"])
-        shared = {"optimizer": "muon", "width": 64, "threads": 1, "evaluations": 0, "quiet": True}
+        shared = {"optimizer": "muon", "threads": 1, "evaluations": 0, "quiet": True}
         settings = trainer.Settings(out=name, seed=seed, **shared | settings)
         trainer.train(settings, resume=Path(name).exists())
     return str(folder / name)

@@ -19,7 +19,7 @@ METHODS = {
     "critic-only": {"return_weight": 0},
     "off-belief": {"off_belief": True},
 }
-SHARED = {"width": 64, "optimizer": "muon", "evaluations": 0, "quiet": True}
+SHARED = {"optimizer": "muon", "evaluations": 0, "quiet": True}
 
 
 def main(

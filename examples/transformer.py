@@ -55,7 +55,7 @@ def main(decisions: int = 1_000_000, seeds: int = 3, deals: int = 2000, games: i
     name = "transformer:Transformer"
     shared = {"decisions": decisions, "games": games, "optimizer": "muon", "evaluations": 0}
     for seed in range(seeds):
-        ppo.train(ppo.Settings(out=f"runs/built-in-{seed}", seed=seed, width=64, **shared))
+        ppo.train(ppo.Settings(out=f"runs/built-in-{seed}", seed=seed, **shared))
         ppo.train(ppo.Settings(out=f"runs/transformer-{seed}", seed=seed, network=name, **shared))
     groups = {"transformer": f"runs/transformer-*:network={name}", "built-in": "runs/built-in-*"}
     print(compare(groups, deals=deals))

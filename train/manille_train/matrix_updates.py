@@ -9,11 +9,12 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-_MOMENTUM = 0.9
 # What a dead unit has gathered would decay to subnormal floats, on which Intel CPUs are very slow.
 _NEGLIGIBLE = 1e-12
+_MUON_MOMENTUM = 0.9
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-_DECAY = 0.99  # of SOAP's second moments
+_SOAP_MOMENTUM = 0.8
+_DECAY = 0.98  # of SOAP's second moments
 _STEPS_PER_BASIS = 16
 _LARGEST_UPDATE = 0.4  # as a root mean square; Adam's is about 0.2 where noise prevails
 
@@ -30,9 +31,9 @@ class Muon:
         self.state = {"": self._momentum}
 
     def update(self, gradient: Tensor) -> Tensor:
-        _gather(self._momentum, gradient)
+        _gather(self._momentum, gradient, _MUON_MOMENTUM)
         like_adam = 0.2 * max(gradient.shape[1:]) ** 0.5
-        return like_adam * _orthogonalize(gradient.lerp(self._momentum, _MOMENTUM))
+        return like_adam * _orthogonalize(gradient.lerp(self._momentum, _MUON_MOMENTUM))
 
 
 class Soap:
@@ -60,28 +61,30 @@ class Soap:
             self._find_bases()
         left, right = self._bases
         rotated = left.mT @ gradient @ right
-        _gather(self._momentum, rotated)
+        _gather(self._momentum, rotated, _SOAP_MOMENTUM)
         self._squares.lerp_(rotated.square_().add_(_NEGLIGIBLE**2), 1 - _DECAY)
-        correction = (1 - _DECAY**steps) ** 0.5 / (1 - _MOMENTUM**steps)
+        correction = (1 - _DECAY**steps) ** 0.5 / (1 - _SOAP_MOMENTUM**steps)
         update = correction * self._momentum / self._squares.sqrt().add_(1e-8)
-        # The squares were gathered in the earlier bases, and may be far too small for a new one.
         excess = update.square().mean((1, 2), keepdim=True).sqrt() / _LARGEST_UPDATE
         return left @ (update / excess.clamp(min=1)) @ right.mT
 
     def _find_bases(self) -> None:
-        """Move the momentum to new bases too."""
-        left, right = self._bases  # they are changed in place
-        momentum = left @ self._momentum @ right.mT
+        """Turn both moments to the new bases. For the squares, that ignores correlations."""
+        turns = []
         for covariance, basis in zip(self._covariances, self._bases, strict=True):
             covariance.masked_fill_(covariance.abs() < _NEGLIGIBLE**2, 0)
             finite = covariance.nan_to_num(0, 0, 0).double()  # the run reports a divergence itself
-            basis.copy_(torch.linalg.eigh(finite).eigenvectors)
-            self._agree(basis)  # rounding decides between vectors whose eigenvalues are alike
-        self._momentum.copy_(left.mT @ momentum @ right)
+            found = torch.linalg.eigh(finite).eigenvectors.to(basis.dtype).contiguous()
+            self._agree(found)  # rounding decides between vectors whose eigenvalues are alike
+            turns.append(basis.mT @ found)
+            basis.copy_(found)
+        left, right = turns
+        self._momentum.copy_(left.mT @ self._momentum @ right)
+        self._squares.copy_(left.mT.square() @ self._squares @ right.square())
 
 
-def _gather(momentum: Tensor, gradient: Tensor) -> None:
-    momentum.lerp_(gradient, 1 - _MOMENTUM)
+def _gather(momentum: Tensor, gradient: Tensor, decay: float) -> None:
+    momentum.lerp_(gradient, 1 - decay)
     momentum.masked_fill_(momentum.abs() < _NEGLIGIBLE, 0)
 
 

@@ -20,6 +20,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from manille_agents.neural.architecture import size_of
 from manille_agents.spec import AgentSpec
 from manille_env import Encoding
 from manille_env.errors import InputError
@@ -33,13 +34,14 @@ from manille_train.reference import Reference
 from manille_train.rollout import Move, Position, mean, rows_where, select, stack
 from manille_train.runtime.monitor import Callback
 from manille_train.runtime.run import Run, linear, open_run
-from manille_train.runtime.start import load_critic
+from manille_train.runtime.start import load_critic, stored_critic
 from manille_train.settings.common import CommonSettings, Fixed, usually
 from manille_train.settings.fields import (
     AnyPlayer,
     Coefficient,
     Fraction,
     PathText,
+    Width,
 )
 
 __all__ = ["Batch", "Settings", "train"]
@@ -55,11 +57,14 @@ _UNLIKELY = 0.05
 class Settings(CommonSettings):
     """Train a policy by self-play with PPO."""
 
-    width: Annotated[int, Between(1, 8192)] = usually(96, small_game=64)
+    optimizer: str = usually("soap", untuned="muon")
+    """The optimizer: soap, muon or adam. The defaults are tuned for soap and new built-in networks.
+    With another optimizer, a start, a small game or your own module, they are instead muon,
+    width 64, critic_width 48, critic_pace 1, actor_share 0.25 and weight_decay 0."""
+    width: Width = usually(96, untuned=64)
     """The number of hidden units per suit in the built-in network."""
-    optimizer: str = usually("soap", fine_tuning="muon", small_game="muon", own_module="muon")
-    """The optimizer: soap, muon or adam.
-    It is muon by default in fine-tuning, in a small game, and with your own network or critic."""
+    weight_decay: Fraction = usually(0.03, untuned=0.0)
+    """Decoupled weight decay on the matrices, as in AdamW."""
 
     clip: Annotated[float, Between(0, 10**6, exclude_low=True)] = 0.2
     """The clipping range of the ratio between an action's new and old probability."""
@@ -72,7 +77,9 @@ class Settings(CommonSettings):
     """With afterstates, how much the return of the action taken corrects the critic's value."""
     off_belief: bool = False
     """Off-belief learning: value the afterstates with the unseen cards redealt uniformly."""
-    actor_share: Annotated[float, Between(0, 1, exclude_low=True)] = usually(0.25, small_game=1.0)
+    actor_share: Annotated[float, Between(0, 1, exclude_low=True)] = usually(
+        0.35, small_game=1.0, untuned=0.25
+    )
     """The share of the decisions that the actor trains on, drawn by the size of their gradient."""
     epochs: Annotated[int, Between(1, 10_000)] = 1
     """The number of passes over each rollout."""
@@ -95,15 +102,15 @@ class Settings(CommonSettings):
 
     critic_sees_all: bool = True
     """Give the critic all four hands, and not just the actor's observation."""
-    critic_width: Annotated[int, Between(1, 8192)] = usually(48)
+    critic_width: Width = usually(64, untuned=48)
     """The number of hidden units per suit in the built-in critic."""
     critic_blocks: Annotated[int, Between(0, 100)] = usually(2)
     """The number of residual blocks in the built-in critic."""
     critic_start: PathText | None = None
-    """The folder of a PPO run whose critic to start from. By default the critic is new.
-    It needs the same critic settings, and as many kinds of player in the mixes."""
+    """The folder of a PPO run whose critic to start from, with its size. By default it is new.
+    It needs the same inputs, and as many kinds of player in the mixes."""
     critic_pace: Annotated[float, Between(0, 10**6, exclude_low=True)] = usually(
-        1.0, fine_tuning=16.0, fine_tuning_both=1.0
+        1.5, fine_tuning=16.0, fine_tuning_both=1.0, untuned=1.0
     )
     """The factor by which the critic's learning rate is larger than the actor's.
     In fine-tuning it is 16 by default, unless critic_start gives a trained critic."""
@@ -124,10 +131,12 @@ class Settings(CommonSettings):
         others = (self.critic_start, self.reference)
         return super()._builds_on + [name for name in others if name and name != "uniform"]
 
-    def _cases(self) -> Iterator[str]:
+    def _cases(self, own: set[str]) -> Iterator[str]:
         if self.start and self.critic_start:  # a trained critic needs no large steps to catch up
             yield "fine_tuning_both"
-        yield from super()._cases()
+        yield from (cases := [*super()._cases(own)])
+        if cases or self.optimizer not in (None, "soap"):
+            yield "untuned"
 
     def _fixed(self, own: set[str]) -> Iterator[Fixed]:
         yield from super()._fixed(own)
@@ -135,6 +144,9 @@ class Settings(CommonSettings):
             yield Fixed("critic_width", None, "your own critic")
             yield Fixed("critic_blocks", None, "your own critic")
             yield Fixed("afterstates", False, "a run with your own critic")
+        elif self.critic_start and (size := size_of(stored_critic(self.critic_start)[1])):
+            yield Fixed("critic_width", size[0], self.critic_start)
+            yield Fixed("critic_blocks", size[1], self.critic_start)
         if not self.critic_sees_all:
             yield Fixed("afterstates", False, "a run whose critic does not see all hands")
 

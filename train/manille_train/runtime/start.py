@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -61,8 +62,7 @@ def start_new(
     for each in fixed:
         _check_left_out(settings, each)
     values = [{name: value for name, value, _ in fixed}]
-    cases = (*settings._cases(), *(["own_module"] if own else []), "usual")
-    values += [settings._defaults(case) for case in cases]
+    values += [settings._defaults(case) for case in (*settings._cases(own), "usual")]
     settings = settings._filled(ChainMap(*values))
     if settings.contract == NO_CONTRACT:
         settings = replace(settings, contract=None)
@@ -126,15 +126,19 @@ def _stored_network(spec: AgentSpec, rules: Rules) -> Checkpoint:
     return checkpoint
 
 
-def load_critic(critic: nn.Module, folder: str) -> None:
-    """Take over the critic of another run. Only a run's training state holds one."""
+def stored_critic(folder: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """A run's settings and its critic's weights. Only a training state holds those."""
     if not (as_path(folder) / STATE_FILE).exists():
         raise InputError(f"critic_start must be a run's folder, and {folder} has no {STATE_FILE}")
     header, arrays = read_state(folder)
-    weights = weights_of("critic", arrays)
+    return header["settings"], weights_of("critic", arrays)
+
+
+def load_critic(critic: nn.Module, folder: str) -> None:
+    trained, weights = stored_critic(folder)
     try:
         if isinstance(critic, SuitCritic) and critic.architecture.reads == DERIVED:
-            old = Encoding.of(critic.encoding.name, parse_rules(header["settings"]["rules"]))
+            old = Encoding.of(critic.encoding.name, parse_rules(trained["rules"]))
             weights = transfer_inputs(weights, old, critic.encoding)
         critic.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     except (KeyError, ValueError, RuntimeError):  # the arrays have other names or shapes

@@ -14,10 +14,12 @@ from manille_env.rules import parse_rules
 from manille_train.settings.fields import (
     AnyPlayer,
     Decisions,
+    Fraction,
     Mix,
     Observation,
     PathText,
     RulesText,
+    Width,
     validate,
 )
 
@@ -106,7 +108,7 @@ class CommonSettings:
     network: str | None = None
     """Your own network, as module:Class with any options, such as my_nets:Seq:width=64.
     It is called as network(observations, masks), and returns a score for each action."""
-    width: Annotated[int, Between(1, 8192)] = usually(64)
+    width: Width = usually(64)
     """The number of hidden units per suit in the built-in network."""
     blocks: Annotated[int, Between(0, 100)] = usually(2)
     """The number of residual blocks in the built-in network."""
@@ -126,7 +128,7 @@ class CommonSettings:
     """The initial learning rate. It decays linearly to final_learning_rate."""
     final_learning_rate: Annotated[float, Between(0, 1000)] = 5e-5
     """The learning rate at the end of the budget."""
-    weight_decay: Annotated[float, Between(0, 1)] = 0.0
+    weight_decay: Fraction = 0.0
     """Decoupled weight decay on the matrices, as in AdamW. It is meant for long runs."""
 
     device: str = "cpu"
@@ -222,12 +224,14 @@ class CommonSettings:
         """The values that `usually` gives for one case."""
         return {each.name: each.metadata[case] for each in fields(cls) if case in each.metadata}
 
-    def _cases(self) -> Iterator[str]:
+    def _cases(self, own: set[str]) -> Iterator[str]:
         """The cases of `usually` that this run is in. The first that has a value decides."""
         if self.start:  # with large steps, a trained network forgets
             yield "fine_tuning"
         if self._game_rules.is_small:
             yield "small_game"
+        if own:
+            yield "own_module"
 
     def _fixed(self, own: set[str]) -> Iterator[Fixed]:
         """What follows from the other settings, and from which `_MODULES` are the user's own."""

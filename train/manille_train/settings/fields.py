@@ -120,5 +120,6 @@ Mix: TypeAlias = Annotated[Any, ReadBy(_mix), _AS_TEXT]
 
 # The limits are generous. They are there so that a slip of the keyboard is refused at once.
 Decisions: TypeAlias = Annotated[int, Between(1, 10**15)]
+Width: TypeAlias = Annotated[int, Between(1, 8192)]
 Fraction: TypeAlias = Annotated[float, Between(0, 1)]
 Coefficient: TypeAlias = Annotated[float, Between(0, 10**6)]
