@@ -77,6 +77,11 @@ def dropped_ranks(state: Row) -> int:
 
 
 @kernel
+def has_32_cards(state: Row) -> bool:
+    return not rule(state, MACAU | 0b1111 << DROPPED_RANKS_SHIFT)
+
+
+@kernel
 def hand_size(state: Row) -> int:
     """Cards dealt to each seat, which is also cards per suit and tricks in a deal."""
     return ranks(state) - dropped_ranks(state)

@@ -33,6 +33,20 @@ def store_flags(_: Any, out: Any, index: Any, bits: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def copy_words(_: Any, source: Any, target: Any, count: Any) -> Any:
+    """Copy the start of one row to another, with vector instructions."""
+    if {source.layout, target.layout} != {"C"}:
+        raise TypeError("the rows must be contiguous")
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        rows = zip(signature.args[:2], arguments, strict=False)
+        origin, place = (context.make_array(kind)(context, builder, row).data for kind, row in rows)
+        cgutils.raw_memcpy(builder, place, origin, arguments[2], 8)
+
+    return types.void(source, target, types.int64), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def bytes_of(_: Any, row: Any) -> Any:
     """A pointer to a row's bytes."""
     if row.layout != "C":

@@ -10,15 +10,21 @@ from manille_env.kernel.jit import kernel
 from manille_env.kernel.layout import Row
 from manille_env.kernel.scoring import contract_doublings, multiplier
 from manille_env.kernel.unpack import four_flags, spread, write_32_in_bytes, write_32_in_words
-from manille_env.kernel.views import cards_held, fill_view, trumped_suits, unseen_cards
+from manille_env.kernel.views import cards_held, fill_view, unseen_cards
 
 BASIC, FULL = range(2)
 
 
 @kernel
 def counts(first: int, second: int, third: int, fourth: int) -> int:
-    """Half a word, made of four numbers. One that int8 cannot hold becomes 127."""
-    return min(first, 127) | min(second, 127) << 8 | min(third, 127) << 16 | min(fourth, 127) << 24
+    """Half a word, made of four numbers from 0 to 127."""
+    return first | second << 8 | third << 16 | fourth << 24
+
+
+@kernel
+def clipped(number: int) -> int:
+    """The nearest number that `counts` can take."""
+    return min(max(number, 0), 127)
 
 
 @kernel
@@ -57,14 +63,10 @@ def write_basic(view: Row, out: Row) -> int:
 
     joins = (1 << popcount(view[at.JOINED])) - 1  # a flag for the join, and one for the redouble
     out[word] = spread(one_hot(view[at.TRUMP]) | joins << 5) | contract_doublings(view) << 56
-    dealer, winner = relative(view, 1 << view[at.DEALER]), relative(view, one_hot(view[at.WINNER]))
-    out[word + 1] = four_flags(dealer, relative(view, view[at.JOINED]))
-    out[word + 2] = four_flags(one_hot(view[at.LED]), winner)
-    for pair in range(2):
-        out[word + 3 + pair] = four_flags(
-            trumped_suits(view, seat_at(view, 2 * pair)),
-            trumped_suits(view, seat_at(view, 2 * pair + 1)),
-        )
+    flags = relative(view, 1 << view[at.DEALER]) | relative(view, view[at.JOINED]) << 4
+    flags |= one_hot(view[at.LED]) << 8 | relative(view, one_hot(view[at.WINNER])) << 12
+    trumped = (view[at.TRUMPED] | view[at.TRUMPED] << 16) >> 4 * seat_at(view, 0)
+    write_32_in_words(flags | trumped << 16, out, word + 1)
     return word + 5
 
 
@@ -98,7 +100,7 @@ def write_status(view: Row, out: Row, word: int) -> int:
         view[at.POINTS + us], view[at.POINTS + them], view[at.TRICKS + us], view[at.TRICKS + them]
     )
     ours, theirs, target = view[at.SCORES + us], view[at.SCORES + them], view[at.TARGET]
-    match = counts(ours, theirs, max(0, target - ours), max(0, target - theirs))
+    match = counts(clipped(ours), clipped(theirs), clipped(target - ours), clipped(target - theirs))
     out[word + 2] = taken | match << 32
     return word + 3
 

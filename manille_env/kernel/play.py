@@ -4,6 +4,7 @@ from manille_env.kernel import layout as at
 from manille_env.kernel.bitboards import (
     beaters,
     deck_size,
+    has_32_cards,
     holds,
     only_if,
     points_in,
@@ -101,7 +102,9 @@ def take_trick(game: Row) -> int:
 @kernel
 def apply_action(game: Row, action: int) -> None:
     """Carry out a legal action of the seat to move."""
-    if game[at.PHASE] == at.PLAYING:
+    if game[at.PHASE] == at.PLAYING and has_32_cards(game):
+        play_card(game, action & 31)  # the usual deck gets its own copy, with constant masks
+    elif game[at.PHASE] == at.PLAYING:
         play_card(game, action)
     elif game[at.PHASE] == at.NAMING:
         name_trump(game, action - at.NAME_TRUMP)

@@ -2,14 +2,25 @@
 
 from manille_env.kernel import layout as at
 from manille_env.kernel.bitboards import all_cards, hand_size, popcount
-from manille_env.kernel.jit import kernel
+from manille_env.kernel.intrinsics import copy_words
+from manille_env.kernel.jit import kernel, on_x86
 from manille_env.kernel.layout import Row
 
 
 @kernel
-def fill_view(game: Row, seat: int, view: Row) -> None:
+def copy_public(game: Row, view: Row) -> None:
     for word in range(at.PUBLIC_SIZE):
         view[word] = game[word]
+
+
+@on_x86(copy_public)
+def copy_public_at_once(game: Row, view: Row) -> None:
+    copy_words(game, view, at.PUBLIC_SIZE)
+
+
+@kernel
+def fill_view(game: Row, seat: int, view: Row) -> None:
+    copy_public(game, view)
     view[at.SEAT] = seat
     view[at.HAND] = game[at.HANDS + (seat & 3)]
     view[at.LEGAL] = game[at.TURN_LEGAL] if seat == game[at.TURN] else 0
