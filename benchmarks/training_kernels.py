@@ -1,6 +1,6 @@
 """What each piece of tuned training code gains: python benchmarks/training_kernels.py
 
-In one PPO run with Muon, every other update has one piece replaced by its plain form. The gain is
+In one PPO run, every other update has one piece replaced by its plain form. The gain is
 that whole update's time over the mean of its two neighbours', and the table has the median. One
 thread is timed by its CPU time. The second thread needs two idle cores.
 """
@@ -9,7 +9,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache, partial
 from itertools import pairwise
 from unittest.mock import patch
@@ -65,24 +65,28 @@ def both_threads_in_torch() -> Iterator[None]:
     torch.set_num_threads(1)
 
 
-PIECES = {  # for each, its plain form and the number of threads
+PIECES = {  # for each, its plain form and the run's settings
     "Muon in float32, in place of `torch.optim.Muon`": (
         partial(patch.object, Optimizer, "step", step_with_torch_muon),
-        1,
+        {"threads": 1, "optimizer": "muon"},
+    ),
+    "The fused residual step, in place of torch's operations": (
+        partial(patch.object, Machine, "fast_math", lambda _: nullcontext()),
+        {"threads": 1},
     ),
     "The kernel for afterstates, in place of a `BatchEnv` of copies": (
         partial(patch.object, rollout.RolloutCollector, "afterstates", afterstates_in_a_batch),
-        1,
+        {"threads": 1},
     ),
     "A thread for the critic, in place of two threads in torch": (
         both_threads_in_torch,
-        2,
+        {"threads": 2},
     ),
 }
 
 
-def gains(plain: Callable[[], AbstractContextManager], threads: int, rounds: int) -> list[float]:
-    clock, ends = time.process_time if threads == 1 else time.perf_counter, []
+def gains(plain: Callable[[], AbstractContextManager], given: dict, rounds: int) -> list[float]:
+    clock, ends = time.process_time if given["threads"] == 1 else time.perf_counter, []
     with ExitStack() as replaced, tempfile.TemporaryDirectory() as folder:
 
         def switch(_: dict[str, float]) -> bool:
@@ -95,9 +99,7 @@ def gains(plain: Callable[[], AbstractContextManager], threads: int, rounds: int
             return True
 
         unwatched = {"save_every": 1e6, "evaluations": 0, "quiet": True}
-        budget = {"minutes": 600, "threads": threads}
-        settings = ppo.Settings(out=folder, optimizer="muon", **budget, **unwatched)
-        ppo.train(settings, callback=switch)
+        ppo.train(ppo.Settings(out=folder, minutes=600, **given, **unwatched), callback=switch)
     took = [end - start for start, end in pairwise(ends)]
     return [2 * took[n] / (took[n - 1] + took[n + 1]) for n in range(1, len(took), 2)]
 
@@ -105,9 +107,9 @@ def gains(plain: Callable[[], AbstractContextManager], threads: int, rounds: int
 def main(rounds: int = 7, only: str = "") -> None:
     """Time the pieces that have the text `only` in their name."""
     rows = []
-    for name, (plain, threads) in PIECES.items():
+    for name, (plain, given) in PIECES.items():
         if only in name:
-            found = gains(plain, threads, rounds)
+            found = gains(plain, given, rounds)
             cells = f"{statistics.median(found):.2f}×", f"{min(found):.2f} to {max(found):.2f}"
             rows.append([name, *cells])
     print_table(["Piece", "Gain", "Range"], rows)

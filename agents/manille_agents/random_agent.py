@@ -28,7 +28,9 @@ class RandomAgent:
 
     def act_batch(self, views: Views) -> Array:
         check_turns(views)
-        key = views.device.tensor(np.array([self._bits.random_raw() >> 2]))
+        key = views.device.arange(1) + (
+            self._bits.random_raw() >> 2
+        )  # an upload would wait for a GPU
         return views._run_kernel(lanes.random_actions, at.LEGAL, key)
 
     def probabilities(self, views: Views) -> np.ndarray:

@@ -21,7 +21,7 @@ from manille_env.illegal_actions import refusal
 from manille_env.internal.checks import check_integer
 from manille_env.internal.files import PathLike
 from manille_env.internal.selection import check_distinct, for_selected, read_selection
-from manille_env.kernel import episode, lanes
+from manille_env.kernel import lanes
 from manille_env.kernel import layout as at
 from manille_env.options import Contract, Options, as_contract
 from manille_env.rules import Rules, as_rules
@@ -444,8 +444,7 @@ class BatchEnv:
         out = self._cleared_buffers()
         out.rewards[chosen, 0::2], out.rewards[chosen, 1::2] = paid[:, None], 0 - paid[:, None]
         out.results[chosen] = deals._rows
-        status = out.results[:, lanes.STATUS]
-        out.done[:], out.truncated[:] = status >= episode.TERMINATED, status == episode.TRUNCATED
+        out.done[chosen], out.truncated[chosen] = deals.episode_over, deals.truncated
         return self._show(out)
 
     def _cleared_buffers(self) -> Buffers:

@@ -110,7 +110,7 @@ class HostWaits(TorchFunctionMode):
         name = function.__name__
         by_mask = name == "__getitem__" and getattr(arguments[1], "dtype", None) == torch.bool
         copies = name in ("cpu", "tolist", "item", "__bool__", "__int__", "__index__", "__float__")
-        self.count += by_mask or copies or name in ("nonzero", "bincount", "unique")
+        self.count += by_mask or copies or name in ("nonzero", "bincount", "unique", "tensor")
         self.entries += arguments[0].numel() if copies else 0
         return function(*arguments, **keywords or {})
 
@@ -122,13 +122,13 @@ def waits_of_a_mix():
     from small_runs import small
 
     found = []
-    for mix in ("self", "self,past,expert,policy-v1"):
+    for mix in ("self", "self,past,random,expert,policy-v1"):
         with tempfile.TemporaryDirectory() as folder:
             settings = small(ppo, folder, device="cuda", steps=6, opponents=mix, partners=mix)
             with open_run(settings, None, False) as run, torch.no_grad(), HostWaits() as waits:
                 run.games.play(lambda *seen: ppo.sample(run.network, *seen))
         found.append((waits.count, waits.entries))
-    assert np.subtract(found[1], found[0]).tolist() == [6, 6 * 4], found
+    assert np.subtract(found[1], found[0]).tolist() == [6, 6 * 5], found
 
 
 def launches_repeat():

@@ -98,7 +98,9 @@ def ray_that_fails(failures, monkeypatch):
         future = Future()
         if failures:
             kind = getattr(exceptions, failures.pop())
-            future.set_exception(kind.__new__(kind))
+            said = (ImportError("No module named 'mine'"), "Traceback\n...")
+            is_worded = kind is exceptions.RaySystemError
+            future.set_exception(kind(*said) if is_worded else kind.__new__(kind))
         else:
             future.set_result(job.play())
         return SimpleNamespace(future=lambda: future)
@@ -126,7 +128,8 @@ def test_a_job_that_ray_loses_is_played_again(failures, monkeypatch):
 def test_a_lost_cluster_is_reported_in_one_line(outage, manille, monkeypatch):
     ray_that_fails([outage] * 1000, monkeypatch)
     (line,) = manille("eval expert basic --deals 20 --ray auto", status=1).err.splitlines()
-    assert line.startswith(f"error: the Ray cluster was lost ({outage})")
+    assert line.startswith(f"error: the Ray cluster was lost, or cannot run the jobs ({outage}")
+    assert ("No module named 'mine'" in line) == (outage == "RaySystemError")
 
 
 @needs_namespaces

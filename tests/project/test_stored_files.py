@@ -61,6 +61,15 @@ def test_a_run_resumes_and_keeps_its_log(state, manille):
         assert now[column][0] == pytest.approx(then[column][0], nan_ok=True)
 
 
+@pytest.mark.parametrize("run", ["ppo-v1", "018f316/ppo", "ppo-v2", "dbf7c60/ppo"])
+def test_an_old_run_takes_none_of_the_defaults_that_are_tuned_for_soap(run, manille):
+    shutil.copytree(STORED / run, "run")
+    manille("train --resume run")
+    settings = read_state("run")[0]["settings"]
+    assert [settings[n] for n in ("optimizer", "weight_decay", "critic_pace")] == ["muon", 0, 1]
+    assert settings["actor_share"] in (0.25, 1)
+
+
 def holds(new, old):
     """Whether JSON has every field of `old` with its value."""
     if isinstance(old, dict):

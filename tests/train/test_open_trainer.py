@@ -18,6 +18,7 @@ from manille_train import SuitNetwork, dmc, ppo, torch_agent
 from manille_train.best_response import exploit
 from manille_train.runtime.run import open_run
 from manille_train.runtime.saved_run import read_state
+from scenes import ROOT
 from small_runs import SIZELESS, SMALL, UPDATE, small, weights
 from users_agents import Listener, Lowest
 
@@ -64,8 +65,16 @@ def test_a_critic_is_taken_over_in_the_other_game_and_back(tmp_path):
     after = critic_of(ppo.train(small(ppo, tmp_path / "back", critic_start=macau, **still)))
     assert before.keys() == after.keys() != set()
     assert all(np.allclose(after[name], before[name], atol=1e-6) for name in before)
-    with pytest.raises(ValueError, match="macau has no critic of this run's shape"):
+    with pytest.raises(ValueError, match="macau has critic_width = 64, not 8"):
         ppo.train(small(ppo, tmp_path / "wide", critic_start=macau, critic_width=8))
+    with pytest.raises(ValueError, match="macau has no critic of this run's shape"):
+        ppo.train(small(ppo, tmp_path / "mixed", critic_start=macau, opponents="self,basic"))
+
+
+def test_a_critic_of_the_last_release_is_taken_over_with_its_size(tmp_path):
+    old = ROOT / "tests/stored/dbf7c60/ppo"
+    folder = ppo.train(small(ppo, tmp_path, decisions=1, critic_start=old))
+    assert stored(folder, "critic_width", "critic_blocks") == [4, 2]
 
 
 @pytest.mark.parametrize(
@@ -236,7 +245,7 @@ def test_fine_tuning_hurries_only_a_new_critic(tmp_path):
     new = ppo.train(small(ppo, tmp_path / "new", start=first, **short))
     kept = ppo.train(small(ppo, tmp_path / "kept", start=first, critic_start=first, **short))
     found = [stored(folder, "critic_pace", "critic_warmup") for folder in (first, new, kept)]
-    assert found == [[1, 0], [16, 0.25], [1, 0.04]]
+    assert found == [[1.5, 0], [16, 0.25], [1, 0.04]]
 
 
 def calls_like_expert(agent):

@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from manille_agents import Checkpoint
-from manille_train import dmc, ppo
+from manille_train import ppo
 from manille_train.distributed import ProcessGroup
 from manille_train.matrix_updates import Soap
 from manille_train.optimizer import Optimizer
@@ -35,6 +35,16 @@ def test_soap_does_not_depend_on_the_axes_of_a_matrix():
     assert expected.abs().max() > 0.05
 
 
+def test_soaps_squares_follow_their_directions_to_new_bases():
+    """The two directions change places in the order of the eigenvalues."""
+    soap = Soap(torch.zeros(1, 2, 2), ALONE.broadcast)
+    for sizes in [[1.0, 2.0]] * 20 + [[5.0, 2.0]] * 20:
+        soap.update(torch.tensor(sizes).diag()[None])
+    kept = {name: part[0] for name, part in soap.state.items() if part.dim()}
+    in_weights = kept[".basis0"].square() @ kept[".squares"] @ kept[".basis1"].square().T
+    torch.testing.assert_close(in_weights, kept[".covariance0"])
+
+
 def test_soap_fits_correlated_inputs_that_adam_cannot_in_as_many_steps():
     random, errors = torch.Generator().manual_seed(0), {}
     inputs = torch.randn(256, 1, generator=random) + 0.03 * torch.randn(256, 8, generator=random)
@@ -54,17 +64,25 @@ class Linear(nn.Linear):
         return super().forward(observations)
 
 
+TUNED = ["soap", 64, 1.5, 0.35, 0.03]
+AS_RELEASED = ["muon", 48, 1, 0.25, 0]
+
+
 @pytest.mark.parametrize(
-    ("trainer", "changes", "network", "expected"),
+    ("changes", "network", "width", "expected"),
     [
-        (ppo, {}, None, ["soap", 96]),
-        (ppo, {"rules": "manille,hand_size=2"}, None, ["muon", 64]),
-        (ppo, {"start": "policy-v2"}, None, ["muon", 128]),
-        (ppo, {}, Linear(512, 39), ["muon", None]),
-        (dmc, {}, None, ["muon", 64]),
+        ({}, None, 96, TUNED),
+        ({"optimizer": "soap"}, None, 96, TUNED),
+        ({"optimizer": "muon"}, None, 64, AS_RELEASED),
+        ({}, Linear(512, 39), None, AS_RELEASED),
+        ({"rules": "manille,hand_size=2"}, None, 64, ["muon", 48, 1, 1, 0]),
+        ({"start": "policy-v2"}, None, 128, ["muon", 48, 16, 0.25, 0]),
     ],
 )
-def test_soap_is_the_default_only_where_it_was_tuned(trainer, changes, network, expected, tmp_path):
-    settings = small(trainer, tmp_path, decisions=UPDATE, **SIZELESS, **changes)
-    used = Checkpoint.load(trainer.train(settings, network)).training["settings"]
-    assert [used["optimizer"], used["width"]] == expected
+def test_the_tuned_defaults_hold_only_where_they_were_tuned(
+    changes, network, width, expected, tmp_path
+):
+    settings = small(ppo, tmp_path, decisions=UPDATE, **SIZELESS, **changes)
+    used = Checkpoint.load(ppo.train(settings, network)).training["settings"]
+    names = ("width", "optimizer", "critic_width", "critic_pace", "actor_share", "weight_decay")
+    assert [used[name] for name in names] == [width, *expected]

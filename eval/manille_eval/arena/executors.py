@@ -132,7 +132,9 @@ def _on_ray(workers: int, address: str) -> Iterator[Engine]:
         try:
             yield Engine(lambda job: play.remote(job).future(), 2 * cores, lost, outages)
         except outages as error:
-            cause = type(error).__name__
+            # A RaySystemError may also say that a node cannot unpickle the job.
+            said = str(getattr(error, "client_exc", "")).splitlines()[:1]
+            cause = ": ".join([type(error).__name__, *said])
             raise ConnectionError(
-                f"the Ray cluster was lost ({cause}): check its nodes, and try again"
+                f"the Ray cluster was lost, or cannot run the jobs ({cause}): check its nodes"
             ) from None

@@ -23,6 +23,20 @@ class Task:
     tries: int = 0
     outages: int = 0
 
+    def count_failure(self, error: BaseException, engine: Engine) -> None:
+        """Raise an error if the job has failed too often to be played again."""
+        if isinstance(error, engine.outages):
+            self.outages += 1
+        else:
+            self.tries += 1
+        if self.outages == _OUTAGES:
+            raise error
+        if self.tries == _TRIES:
+            raise ChildProcessError(
+                f"workers died {_TRIES} times while {self.job.a.name} played "
+                f"{self.job.b.name}: an agent may be crashing, or running out of memory"
+            ) from None
+
 
 def in_order(tasks: Iterable[Task], engine: Engine, journal: Journal | None) -> Iterator[Task]:
     """Yield each task with its result. The journal gets a result the moment that it arrives."""
@@ -52,18 +66,8 @@ def _collect(
         task = running.pop(future)
         try:
             task.result = future.result()
-        except engine.outages:
-            task.outages += 1
-            if task.outages == _OUTAGES:
-                raise
-            running[engine.submit(task.job)] = task
-        except engine.lost:
-            task.tries += 1
-            if task.tries == _TRIES:
-                raise ChildProcessError(
-                    f"workers died {_TRIES} times while {task.job.a.name} played "
-                    f"{task.job.b.name}: an agent may be crashing, or running out of memory"
-                ) from None
+        except (*engine.outages, *engine.lost) as error:
+            task.count_failure(error, engine)
             running[engine.submit(task.job)] = task
         if journal and isinstance(task.result, Done):
             journal.put(task.key, task.job, task.result)

@@ -1,7 +1,7 @@
 """The work between two of a network's matrix products, in plain torch and as one fused pass.
 
-On a CPU, the separate additions, ReLUs, layer norms and means take about as long as the products,
-because each of them goes through memory. The fused pass reads each number once.
+On a CPU, the separate additions, ReLUs, layer norms and means each go through memory. The fused
+pass reads each number once, and works in place.
 """
 
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from torch.nn import functional
 from manille_env.kernel.jit import float_entry
 
 _IS_FUSED = ContextVar("is_fused", default=False)
-_ZERO, _QUARTER, _EPSILON = np.float32([0, 0.25, 1e-5])
+_ZERO, _QUARTER, _EPSILON = np.float32(0), np.float32(0.25), np.float32(1e-5)
 
 
 class Hidden(NamedTuple):
@@ -40,11 +40,14 @@ def fused() -> Iterator[None]:
 
 
 def add_and_normalize(stream: Tensor | None, own: Tensor, shared: Tensor) -> Hidden:
-    """Add `relu(own + shared)` to the residual stream, which is None before the first layer."""
-    if not torch.compiler.is_compiling() and _IS_FUSED.get() and own.is_cpu:
-        return Hidden(
-            *_Fused.apply(torch.zeros_like(own) if stream is None else stream, own, shared)
-        )
+    """Add `relu(own + shared)` to the residual stream, which is None before the first layer.
+
+    The fused pass overwrites `stream` and `own`.
+    """
+    can_fuse = not torch.compiler.is_compiling() and own.is_cpu and own.dtype is torch.float32
+    if can_fuse and _IS_FUSED.get():
+        stream = torch.zeros_like(own) if stream is None else stream
+        return Hidden(*_Fused.apply(stream, own, shared))
     added = (own + shared).relu_()
     stream = added if stream is None else stream + added
     normal = functional.layer_norm(stream, stream.shape[-1:])

@@ -25,8 +25,8 @@ STATE_FORMAT = Format("training state", version=3, most_bytes=16_000 * MB)
 # The defaults of version 1, for the settings whose default has changed or that it did not have.
 _VERSION_1_DEFAULTS: dict[str, dict[str, Any]] = {
     "dmc": {"derived_features": False, "match_equity": False},
-    "ppo": {"derived_features": False, "match_equity": False}
-    | {"afterstates": False, "actor_share": 1.0, "critic_warmup": 0.0},
+    "ppo": {"derived_features": False, "match_equity": False, "weight_decay": 0.0}
+    | {"afterstates": False, "actor_share": 1.0, "critic_pace": 1.0, "critic_warmup": 0.0},
 }
 _NEW_IN_VERSION_3: dict[str, Any] = {"starts": None, "permute_suits": False, "network": None}
 _MIXES = ("opponents", "partners")
