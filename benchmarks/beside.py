@@ -105,7 +105,7 @@ def training(trees: list[Tree], minutes: float, seeds: tuple[int, ...]) -> None:
         for tree in trees:
             if not (run := tree.folder / f"{minutes:g}-minutes-{seed}").exists():
                 tree.command(f"train --minutes {minutes} --seed {seed} --out {run}")
-            mean, low, _ = evaluate(run, "policy-v1", deals=20_000, seed=2027).margin_estimate
+            mean, low, _ = evaluate(run, "policy-v1", deals=100_000, seed=2027).margin_estimate
             margins[tree.name].append(f"{mean:+.2f} ± {mean - low:.2f}")
     rows = [[name, *found] for name, found in margins.items()]
     print_table([f"{minutes:g} minutes", *(f"Seed {seed}" for seed in seeds)], rows)
