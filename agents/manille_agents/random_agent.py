@@ -28,9 +28,8 @@ class RandomAgent:
 
     def act_batch(self, views: Views) -> Array:
         check_turns(views)
-        key = views.device.arange(1) + (
-            self._bits.random_raw() >> 2
-        )  # an upload would wait for a GPU
+        # It is made on the device, since an upload would wait for a GPU.
+        key = views.device.arange(1) + (self._bits.random_raw() >> 2)
         return views._run_kernel(lanes.random_actions, at.LEGAL, key)
 
     def probabilities(self, views: Views) -> np.ndarray:
