@@ -194,7 +194,8 @@ def redeal(games: Row, lanes: Row, key: int, weights: Row, is_count: bool, table
         np.empty(4, np.int64),
         np.empty(4, np.int64),
     )
-    for index, game in enumerate(games):
+    for index in range(len(games)):
+        game = games[index]  # numba knows this row to be contiguous, and not an iterator's
         fill_view(game, game[at.TURN], view)
         total = count_ways(view, weights[index % len(weights)], table)
         if total == 0:

@@ -30,7 +30,7 @@ _PLAIN_TEXT: dict[str, Any] = {
 _SETTINGS_LOCK = threading.Lock()  # Matplotlib's settings are global, and runs may be threads
 _COLOURS = ("#1c2024", "#17743c", "#b3261e")  # by `Figure.sign`
 _MOST_MARKERS = 30
-_LABEL_WIDTH, _LONGEST_LABEL = 28, 100  # in letters
+_LABEL_WIDTH, _LEGEND_WIDTH, _LONGEST_LABEL = 28, 56, 100  # in letters
 
 
 class Band(NamedTuple):
@@ -63,7 +63,7 @@ def plot_curves(
         # The labels are set afterwards, since `legend` leaves out those with a leading underscore.
         legend = axes.legend(lines, ["label"] * len(lines), frameon=False)
         for text, band in zip(legend.get_texts(), bands, strict=True):
-            text.set_text(printable(band.label))
+            text.set_text("\n".join(_wrapped(band.label, _LEGEND_WIDTH)))
         axes.set_title(printable(title), fontsize="medium", wrap=True)
         axes.set(xlabel=printable(x_label), ylabel=printable(y_label), xlim=(0, None))
         axes.grid(alpha=0.3)
@@ -72,7 +72,7 @@ def plot_curves(
 
 def plot_intervals(title: str, rows: Sequence[tuple[str, Figure]]) -> str:
     """An `<svg>` element with a dot and its interval for each row, from the top down."""
-    labels = [_wrapped(label) for label, _ in rows]
+    labels = [_wrapped(label, _LABEL_WIDTH) for label, _ in rows]
     height = 0.7 + len(rows) * (0.1 + 0.15 * max(map(len, labels)))
     figures = [figure for _, figure in rows]
     colours, places = [_COLOURS[figure.sign] for figure in figures], range(len(rows))
@@ -93,10 +93,10 @@ def plot_intervals(title: str, rows: Sequence[tuple[str, Figure]]) -> str:
     return document[document.index("<svg") :]
 
 
-def _wrapped(label: str) -> list[str]:
+def _wrapped(label: str, width: int) -> list[str]:
     """Of a very long label the end is kept, which in a path says more than the start."""
     short = label if len(label) <= _LONGEST_LABEL else "…" + label[-_LONGEST_LABEL:]
-    return textwrap.wrap(printable(short), _LABEL_WIDTH)
+    return textwrap.wrap(printable(short), width)
 
 
 @contextmanager
