@@ -58,8 +58,8 @@ class Settings(CommonSettings):
     """Train a policy by self-play with PPO."""
 
     optimizer: str = usually("soap", untuned="muon")
-    """The optimizer: soap, muon or adam. The defaults are tuned for soap and new built-in networks.
-    With another optimizer, a start, a small game or your own module, they are instead muon,
+    """The optimizer: soap, muon or adam. It is muon with a start, a small game or your own module.
+    Such runs, and all without soap, have other defaults too:
     width 64, critic_width 48, critic_pace 1, actor_share 0.25 and weight_decay 0."""
     width: Width = usually(96, untuned=64)
     """The number of hidden units per suit in the built-in network."""
