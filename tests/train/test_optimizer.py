@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from manille_agents import Checkpoint
-from manille_train import ppo
+from manille_train import dmc, ppo
 from manille_train.distributed import ProcessGroup
 from manille_train.matrix_updates import Soap
 from manille_train.optimizer import Optimizer
@@ -86,3 +86,9 @@ def test_the_tuned_defaults_hold_only_where_they_were_tuned(
     used = Checkpoint.load(ppo.train(settings, network)).training["settings"]
     names = ("width", "optimizer", "critic_width", "critic_pace", "actor_share", "weight_decay")
     assert [used[name] for name in names] == [width, *expected]
+
+
+def test_dmc_keeps_muon_and_its_width(tmp_path):
+    settings = small(dmc, tmp_path, decisions=UPDATE, **SIZELESS)
+    used = Checkpoint.load(dmc.train(settings)).training["settings"]
+    assert [used["optimizer"], used["width"]] == ["muon", 64]

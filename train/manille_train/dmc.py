@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from manille_train.agent import inference, masked_argmax, scores
 from manille_train.match_reward import MatchReward
-from manille_train.rollout import Move, Position, mean, rows_where, select
+from manille_train.rollout import Move, Position, mean, rows_where
 from manille_train.runtime.monitor import Callback
 from manille_train.runtime.run import Run, linear, open_run
 from manille_train.settings.common import CommonSettings
@@ -50,7 +50,7 @@ class Decisions(NamedTuple):
     """What one more point of team 0's reward adds to `value`."""
 
     def where(self, wanted: Tensor) -> "Decisions":
-        return select(self, wanted.nonzero()[:, 0])
+        return Decisions(*rows_where(wanted, *self))
 
 
 class PendingDecisions:

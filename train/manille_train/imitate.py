@@ -38,7 +38,7 @@ from manille_train.runtime.run import _check_types, linear
 from manille_train.runtime.saved_run import stored_settings
 from manille_train.runtime.start import start_new
 from manille_train.settings.common import NO_CONTRACT, CommonSettings
-from manille_train.settings.fields import Observation, PathText, ReadBy, RulesText, validate
+from manille_train.settings.fields import Observation, PathText, ReadBy, RulesText, Width, validate
 
 __all__ = ["Settings", "train"]
 
@@ -78,7 +78,7 @@ class Settings:
     """The player's observation: full or basic. From Python it can also be your own encoder."""
     network: str | None = None
     """Your own network, as module:Class with any options, such as my_nets:Seq:width=64."""
-    width: Annotated[int, Between(1, 8192)] | None = None
+    width: Width | None = None
     """The number of hidden units per suit in the built-in network. The default is 64."""
     blocks: Annotated[int, Between(0, 100)] | None = None
     """The number of residual blocks in the built-in network. The default is 2."""
